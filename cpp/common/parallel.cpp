@@ -1,0 +1,76 @@
+#include "common/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+#include "common/monitor.hpp"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+#if __has_include(<pthread.h>)
+#include <pthread.h>
+#endif
+
+namespace mtritc {
+namespace {
+
+// About five microseconds of work: less than that does not pay for waking a thread.
+constexpr double kParallelFlops = 1.5e5;
+
+// GNU OpenMP's threads do not survive a fork, and a child that waits for them hangs.
+std::atomic<bool> forked = false;
+#if __has_include(<pthread.h>)
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+#endif
+
+}  // namespace
+
+int thread_count() {
+#ifdef _OPENMP
+  if (!forked && omp_in_parallel() == 0) return omp_get_max_threads();
+#endif
+  return 1;
+}
+
+void parallel_for(Index count, double flops, const std::function<void(Index, int)>& body,
+                  [[maybe_unused]] Schedule schedule) {
+  const int threads = thread_count();
+  if (threads == 1 || count < 2 || flops < kParallelFlops) {
+    for (Index item = 0; item < count; ++item) {
+      body(item, 0);
+      if (flops >= kParallelFlops) poll();
+    }
+    return;
+  }
+#ifdef _OPENMP
+  std::atomic<Index> next = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(threads)
+  {
+    const int thread = omp_get_thread_num();
+    const int team = omp_get_num_threads();
+    try {
+      for (Index turn = thread; !failed; turn += team) {
+        const Index item = schedule == Schedule::fixed ? turn : next++;
+        if (item >= count) break;
+        body(item, thread);
+        poll();
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+#endif
+}
+
+void parallel_ranges(Index count, Index step, double flops,
+                     const std::function<void(Index, Index)>& body) {
+  parallel_for(ceil_div(count, step), flops,
+               [&](Index item, int) { body(item * step, std::min(step, count - item * step)); });
+}
+
+}  // namespace mtritc

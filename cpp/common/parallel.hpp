@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+
+#include "common/matrix.hpp"
+
+namespace mtritc {
+
+enum class Schedule : std::uint8_t {
+  dynamic,  ///< Whichever thread is free takes the next item.
+  fixed,    ///< Items are dealt in turn, so sums kept per thread have the same bits in every run.
+};
+
+/// How many threads `parallel_for` may use: one inside another `parallel_for`, in a forked child,
+/// or without OpenMP.
+int thread_count();
+
+/// Calls `body(item, thread)` for every item below `count`, with `thread < thread_count()`.
+/// `flops` is a rough total: small jobs stay on the calling thread. It polls the Monitor between
+/// items. The first exception skips the items that are left, and is thrown again here.
+void parallel_for(Index count, double flops, const std::function<void(Index, int)>& body,
+                  Schedule schedule = Schedule::dynamic);
+
+/// `parallel_for` over the ranges [first, first + size) of at most `step` that cover `count`.
+void parallel_ranges(Index count, Index step, double flops,
+                     const std::function<void(Index first, Index size)>& body);
+
+/// The product of some sizes, as an operation count or a number of bytes that cannot overflow.
+template <class... Sizes>
+constexpr double volume(Sizes... sizes) {
+  return (static_cast<double>(sizes) * ...);
+}
+
+}  // namespace mtritc

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "common/matrix.hpp"
+
+namespace mtritc {
+
+/// K(order, order) = Rᵀ R but for rounding, where R is upper trapezoidal with rank(K) rows.
+struct PivotedCholesky {
+  Matrix R;
+  Indices order;
+
+  [[nodiscard]] Index rank() const { return R.rows(); }
+};
+
+/// Factors a positive semi-definite K, of which only the upper triangle is read.
+/// Throws std::invalid_argument if it meets a clearly negative pivot.
+PivotedCholesky pivoted_cholesky(Matrix K);
+
+}  // namespace mtritc

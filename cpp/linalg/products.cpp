@@ -1,0 +1,95 @@
+#include "linalg/products.hpp"
+
+#include <algorithm>
+
+#include "common/parallel.hpp"
+#include "linalg/microkernel.hpp"
+
+namespace mtritc {
+namespace {
+
+constexpr Index kThin = 64;  // up to this many columns, packing the operands does not pay
+constexpr Index kStep = 96;
+
+/// C += A B for a thin B. Sums that are long and few are split into a fixed number of parts.
+void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B) {
+  const Index rows = C.rows();
+  const Index depth = B.rows();
+  const Index cols = round_up(B.cols(), simd::kLanes<double>);
+  if (cols != B.cols()) {
+    Matrix wider = Matrix::Zero(rows, cols);
+    add_thin(wider, A, padded(B, depth, cols));
+    C += wider.leftCols(C.cols());
+    return;
+  }
+  const auto add_part = [&](MatrixSlot out, Index row, Index from, Index to) {
+    for (Index k = from; k < to; k += kStep) {
+      const double* corner = A.data + row * A.row_stride + k * A.depth_stride;
+      simd::multiply_add<double>({corner, A.row_stride, A.depth_stride}, &B.coeffRef(k, 0),
+                                 B.outerStride(), out.rows(), std::min(kStep, to - k), cols,
+                                 out.data(), out.outerStride());
+    }
+  };
+  const double flops = volume(2, rows, depth, cols);
+  if (rows > 2 * kStep || depth < 4 * kStep) {
+    parallel_ranges(rows, kStep, flops, [&](Index first, Index size) {
+      add_part(C.middleRows(first, size), first, 0, depth);
+    });
+    return;
+  }
+  const Index length = ceil_div(depth, depth < 64 * kStep ? 4 : 32);
+  Matrix parts = Matrix::Zero(ceil_div(depth, length) * rows, cols);
+  parallel_ranges(depth, length, flops, [&](Index first, Index size) {
+    add_part(parts.middleRows(first / length * rows, rows), 0, first, first + size);
+  });
+  for (Index first = 0; first < parts.rows(); first += rows) C += parts.middleRows(first, rows);
+}
+
+/// C += A B by Eigen, on blocks of C that are short enough to leave time for polling.
+template <class Left>
+void add_wide(MatrixSlot C, const Left& A, const MatrixView& B) {
+  const Index height = round_up(ceil_div(C.rows(), 2 * ceil_div(C.rows(), 8 * kStep)), 12);
+  const Index width = 8 * kStep;
+  const Index across = ceil_div(C.cols(), width);
+  const double flops = volume(2, C.size(), B.rows());
+  parallel_for(ceil_div(C.rows(), height) * across, flops, [&](Index item, int) {
+    const Index row = item / across * height;
+    const Index col = item % across * width;
+    auto out = C.block(row, col, std::min(height, C.rows() - row), std::min(width, C.cols() - col));
+    out.noalias() += A.middleRows(row, out.rows()) * B.middleCols(col, out.cols());
+  });
+}
+
+}  // namespace
+
+void add_product(MatrixSlot C, const MatrixView& A, const MatrixView& B) {
+  if (C.size() == 0 || B.size() == 0) return;
+  if (B.cols() <= kThin) {
+    add_thin(C, {A.data(), A.outerStride(), 1}, B);
+  } else {
+    add_wide(C, A, B);
+  }
+}
+
+void add_inner(MatrixSlot C, const MatrixView& A, const MatrixView& B) {
+  if (C.size() == 0 || B.size() == 0) return;
+  if (B.cols() <= kThin) {
+    add_thin(C, {A.data(), 1, A.outerStride()}, B);
+  } else {
+    add_wide(C, A.transpose(), B);
+  }
+}
+
+Matrix product(const MatrixView& A, const MatrixView& B) {
+  Matrix C = Matrix::Zero(A.rows(), B.cols());
+  add_product(C, A, B);
+  return C;
+}
+
+Matrix inner(const MatrixView& A, const MatrixView& B) {
+  Matrix C = Matrix::Zero(A.cols(), B.cols());
+  add_inner(C, A, B);
+  return C;
+}
+
+}  // namespace mtritc
