@@ -1,0 +1,81 @@
+#include "kernels/evaluate.hpp"
+
+#include <algorithm>
+
+#include "common/buffer.hpp"
+#include "common/parallel.hpp"
+#include "linalg/microkernel.hpp"
+#include "linalg/products.hpp"
+
+namespace mtritc {
+namespace {
+
+Eigen::Map<Matrix> scratch_tile() {
+  thread_local const Buffer<double> scratch(kTile * kTile);
+  return {scratch.data(), kTile, kTile};
+}
+
+Index panel_size(const Gram& gram, Index panel) {
+  return std::min(kTile, gram.size() - panel * kTile);
+}
+
+}  // namespace
+
+void kernel_matrix(const Gram& gram, MatrixSlot out) {
+  require(out.rows() == gram.size() && out.cols() == gram.size(),
+          "The output has the wrong shape.");
+  const Index panels = gram.panels();
+  parallel_for(panels, volume(out.size(), gram.entry_flops()), [&](Index item, int) {
+    const Index row = panels - 1 - item;  // the longest first
+    auto tile = scratch_tile();
+    for (Index col = 0; col <= row; ++col) {
+      gram.square(row, col, tile.data());
+      const auto values = tile.topLeftCorner(panel_size(gram, row), panel_size(gram, col));
+      out.block(row * kTile, col * kTile, values.rows(), values.cols()) = values;
+      if (col == row) continue;
+      out.block(col * kTile, row * kTile, values.cols(), values.rows()) = values.transpose();
+    }
+  });
+}
+
+void kernel_matrix(const Gram& gram, const MatrixView& X, MatrixSlot out) {
+  require(out.rows() == X.rows() && out.cols() == gram.size(), "The output has the wrong shape.");
+  const double flops = volume(out.size(), gram.entry_flops());
+  parallel_ranges(X.rows(), kTile, flops, [&](Index first, Index count) {
+    const Gram::Rows rows = gram.pack(X.middleRows(first, count));
+    auto tile = scratch_tile();
+    for (Index panel = 0; panel < gram.panels(); ++panel) {
+      gram.tile(rows, 0, count, panel, tile.data());
+      const Index cols = panel_size(gram, panel);
+      out.block(first, panel * kTile, count, cols) = tile.topLeftCorner(count, cols);
+    }
+  });
+}
+
+Expansion::Expansion(const Gram& gram, const MatrixView& coef)
+    : gram_(gram), outputs_(coef.cols()) {
+  require(coef.rows() == gram.size(), "There must be one row of coefficients for each centre.");
+  coef_ = padded(coef, gram.panels() * kTile, round_up(outputs_, simd::kLanes<double>));
+}
+
+Matrix Expansion::operator()(const MatrixView& X) const {
+  Matrix result(X.rows(), outputs_);
+  if (result.size() == 0) return result;
+  const Index cols = coef_.cols();
+  const Index step = std::min(kTile, round_up(ceil_div(X.rows(), thread_count()), 4));
+  const double flops = volume(X.rows(), gram_.size(), gram_.entry_flops() + volume(2, cols));
+  parallel_ranges(X.rows(), step, flops, [&](Index first, Index count) {
+    const Gram::Rows rows = gram_.pack(X.middleRows(first, count));
+    double* tile = scratch_tile().data();
+    Matrix sums = Matrix::Zero(count, cols);
+    for (Index panel = 0; panel < gram_.panels(); ++panel) {
+      gram_.tile(rows, 0, count, panel, tile);
+      simd::multiply_add<double>({tile, kTile, 1}, &coef_(panel * kTile, 0), cols, count, kTile,
+                                 cols, sums.data(), cols);
+    }
+    result.middleRows(first, count) = sums.leftCols(outputs_);
+  });
+  return result;
+}
+
+}  // namespace mtritc

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "kernels/gram.hpp"
+
+namespace mtritc {
+
+/// Writes K(centres, centres), computing one triangle.
+void kernel_matrix(const Gram& gram, MatrixSlot out);
+
+/// Writes K(X, centres).
+void kernel_matrix(const Gram& gram, const MatrixView& X, MatrixSlot out);
+
+/// The function x ↦ Σᵢ k(x, centreᵢ) coefᵢ, through which every kernel model predicts.
+class Expansion {
+ public:
+  /// Borrows `gram`, and copies `coef` (centres × outputs).
+  Expansion(const Gram& gram, const MatrixView& coef);
+
+  /// K(X, centres) · coef, a tile at a time. A row's bits do not depend on the other rows.
+  [[nodiscard]] Matrix operator()(const MatrixView& X) const;
+
+ private:
+  const Gram& gram_;
+  Index outputs_;
+  Matrix coef_;  // padded to whole tiles and whole vectors
+};
+
+}  // namespace mtritc

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "common/buffer.hpp"
+#include "kernels/gram.hpp"
+
+namespace mtritc {
+
+enum class Precision : std::uint8_t { float32, float64 };
+
+/// V ↦ K V for the centres' own kernel matrix. It stores as many tiles of one triangle as fit in
+/// `bytes`, and computes the others again in every product. Values are always computed in float64;
+/// `precision` is what they are rounded to, and multiplied in, within one tile.
+class KernelOperator {
+ public:
+  /// Borrows `gram`.
+  KernelOperator(const Gram& gram, Precision precision, double bytes);
+
+  [[nodiscard]] Index size() const { return gram_.size(); }
+  [[nodiscard]] Precision precision() const { return precision_; }
+  [[nodiscard]] Matrix apply(const MatrixView& V) const;
+
+ private:
+  template <class T>
+  void compute_tile(Index index, T* out) const;
+  template <class T>
+  void store(Buffer<T>& storage, double bytes);
+  template <class T>
+  [[nodiscard]] Matrix multiply(const Buffer<T>& storage, const MatrixView& V) const;
+
+  const Gram& gram_;
+  Precision precision_;
+  std::vector<std::pair<Index, Index>> tiles_;
+  Index stored_ = 0;
+  Buffer<float> singles_;
+  Buffer<double> doubles_;
+};
+
+}  // namespace mtritc

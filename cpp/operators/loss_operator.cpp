@@ -1,0 +1,107 @@
+#include "operators/loss_operator.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "common/monitor.hpp"
+#include "common/parallel.hpp"
+#include "linalg/products.hpp"
+
+namespace mtritc {
+namespace {
+
+constexpr const char* kIndefinite =
+    "With target_graph='cosine' and this lambda4, M = I + lambda3 L0 + lambda4 L1 is not positive "
+    "definite, because some cosines between rows of y are negative, and the objective has no "
+    "minimum. Lower lambda4, or use target_graph='shifted'.";
+
+/// Columns [col, col + Width) of one row of (diag(d) − λ3 S0) V, summed in registers.
+template <int Width>
+void sparse_row(const Graph& graph, double lambda3, double d, const MatrixView& V, Index row,
+                Index col, Matrix& out) {
+  using Part = Eigen::Array<double, Width, 1>;
+  const auto part = [&](Index i) { return Eigen::Map<const Part>(&V.coeffRef(i, col)); };
+  Part sum = Part::Zero();
+  for (Index e = graph.offsets[row]; e < graph.offsets[row + 1]; ++e) sum += part(graph.indices[e]);
+  Eigen::Map<Part>(&out(row, col)) = d * part(row) - lambda3 * sum;
+}
+
+/// The dot product of each column of A with the same column of B.
+Eigen::ArrayXd column_dots(const Matrix& A, const Matrix& B) {
+  Eigen::ArrayXd dots = Eigen::ArrayXd::Zero(A.cols());
+  for (Index i = 0; i < A.rows(); ++i) dots += A.row(i).cwiseProduct(B.row(i)).transpose().array();
+  return dots;
+}
+
+}  // namespace
+
+LossOperator::LossOperator(Vector weights, const Graph& graph, double lambda3, const MatrixView& Y,
+                           TargetGraph target_graph, double lambda4)
+    : weights_(std::move(weights)), graph_(graph), lambda3_(lambda3), factor_(Y.rows(), 0) {
+  require(size() > 0 && graph.size() == size() && Y.rows() == size(),
+          "The weights, the graph and the targets must have the same rows.");
+  require((weights_.array() > 0).all() && lambda3 >= 0 && lambda4 >= 0,
+          "The weights must be positive, and lambda3 and lambda4 not negative.");
+  diagonal_ = weights_ + lambda3 * graph.degrees();
+  if (lambda4 == 0) return;
+  factor_ = std::sqrt(lambda4) * target_graph_factor(Y, target_graph);
+  diagonal_ += product(factor_, factor_.colwise().sum().transpose());
+  if (target_graph != TargetGraph::cosine) return;
+
+  // While conjugate gradients meet only positive curvature, they cannot shrink the residual along a
+  // negative eigenvector. So a solve from random columns either proves M definite, or throws.
+  if (diagonal_.minCoeff() <= 0) throw IndefiniteLoss(kIndefinite);
+  Random random(0);  // NOLINT(bugprone-random-generator-seed): the answer must not vary by run
+  static_cast<void>(solve(random_matrix(size(), 4, random), 1e-8));
+}
+
+Matrix LossOperator::apply(const MatrixView& V) const {
+  Matrix result(V.rows(), V.cols());
+  const double flops = volume(8, V.cols(), size() + std::ssize(graph_.indices));
+  parallel_ranges(size(), 128, flops, [&](Index first, Index count) {
+    if (lambda3_ == 0) {
+      result.middleRows(first, count) =
+          diagonal_.segment(first, count).asDiagonal() * V.middleRows(first, count);
+      return;
+    }
+    for (Index row = first; row < first + count; ++row) {
+      const double d = diagonal_[row];
+      Index col = 0;
+      for (; col + 16 <= V.cols(); col += 16)
+        sparse_row<16>(graph_, lambda3_, d, V, row, col, result);
+      for (; col + 8 <= V.cols(); col += 8) sparse_row<8>(graph_, lambda3_, d, V, row, col, result);
+      for (; col < V.cols(); ++col) sparse_row<1>(graph_, lambda3_, d, V, row, col, result);
+    }
+  });
+  add_product(result, factor_, -inner(factor_, V));
+  return result;
+}
+
+Matrix LossOperator::solve(const MatrixView& B, double tolerance) const {
+  const Vector reciprocals = diagonal_.cwiseInverse();
+  if (lambda3_ == 0 && factor_.cols() == 0) return reciprocals.asDiagonal() * B;
+
+  Matrix X = Matrix::Zero(B.rows(), B.cols());
+  Matrix residual = B;
+  Matrix direction = reciprocals.asDiagonal() * residual;
+  Eigen::ArrayXd energy = column_dots(residual, direction);
+  const Eigen::ArrayXd enough = tolerance * tolerance * energy;
+  for (Index step = 0; (energy > enough).any(); ++step) {
+    require(step < 1000 + 10 * size(),
+            "lambda3 or lambda4 is too large beside the weights to solve for. Lower it.");
+    const Matrix image = apply(direction);
+    const Eigen::ArrayXd curvature = column_dots(direction, image);
+    if ((energy > enough && !(curvature > 0)).any()) throw IndefiniteLoss(kIndefinite);
+    const Vector length = (energy > enough).select(energy / curvature, 0.0);
+    X += direction * length.asDiagonal();
+    residual -= image * length.asDiagonal();
+    const Matrix scaled = reciprocals.asDiagonal() * residual;
+    const Eigen::ArrayXd previous = std::exchange(energy, column_dots(residual, scaled));
+    const Vector momentum = (energy > enough).select(energy / previous, 0.0);
+    direction = scaled + direction * momentum.asDiagonal();
+    poll();
+  }
+  return X;
+}
+
+}  // namespace mtritc
