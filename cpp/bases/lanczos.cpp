@@ -1,0 +1,127 @@
+#include "bases/lanczos.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/monitor.hpp"
+#include "linalg/products.hpp"
+#include "linalg/small.hpp"
+
+namespace mtritc {
+
+Lanczos::Lanczos(const KernelOperator& K, const LossOperator& M, const MatrixView& Y,
+                 double tolerance, std::uint64_t seed)
+    : K_(K),
+      M_(M),
+      width_(block_width(Y.cols())),
+      rows_(round_up(Y.rows(), width_)),
+      random_(seed),
+      T_{Matrix(0, width_ + 1)} {
+  Matrix W = padded(M.solve(M.weights().asDiagonal() * Y, tolerance), rows_, width_);
+  const double scale = W.norm() / std::sqrt(static_cast<double>(Y.size()));
+  W.topRightCorner(Y.rows(), width_ - Y.cols()) =
+      scale * random_matrix(Y.rows(), width_ - Y.cols(), random_);
+  start_ = orthonormalize(std::move(W), 0).leftCols(Y.cols());
+}
+
+Matrix Lanczos::times_m(const Matrix& W) const {
+  if (rows_ == M_.size()) return M_.apply(W);
+  Matrix V(rows_, W.cols());
+  V << M_.apply(W.topRows(M_.size())), M_.diagonal().mean() * W.bottomRows(rows_ - M_.size());
+  return V;
+}
+
+/// Takes out of W its part in the basis so far, given V = M W.
+void Lanczos::subtract_basis(Matrix& W, const Matrix& V) const {
+  Index left = size();
+  for (const Matrix& slab : slabs_) {
+    const auto used = slab.leftCols(std::min(left, slab.cols()));
+    add_product(W, used, -inner(used, V));
+    left -= used.cols();
+  }
+}
+
+/// Makes W orthonormal, and orthogonal to the basis, as the next block. Returns the upper
+/// triangular R with W = next block · R. `scale` is the size of what W was the small remainder of.
+///
+/// One pass of Gram–Schmidt and Cholesky QR is nearly always enough. If W has lost rank, a little
+/// noise and a shifted factor turn its null columns into new directions over a few more passes.
+Matrix Lanczos::orthonormalize(Matrix W, double scale) {
+  const Matrix identity = Matrix::Identity(width_, width_);
+  Matrix R = identity;
+  for (int pass = 0; pass < 12; ++pass) {
+    if (size() > 0) subtract_basis(W, times_m(W));
+    const Matrix V = times_m(W);
+    const Matrix gram = inner(W, V);
+    require(gram.allFinite(), "The kernel's values are too large to work with. Scale the data.");
+    const double energy = std::max({gram.trace(), scale * scale, 1e-200});
+    const bool sound =
+        cholesky(gram - 1e-5 * gram.trace() / static_cast<double>(width_) * identity -
+                 1e-14 * energy * identity)
+            .has_value();
+    const Matrix factor =
+        cholesky(sound ? gram : gram + (1e-12 * gram.trace() + 1e-24 * energy) * identity)
+            .value_or(std::sqrt(energy) * identity);
+    const Matrix inverse = solve_upper(factor, identity);
+    R = product(factor, R);
+    W = product(W, inverse);
+    if (sound) {
+      next_v_ = product(V, inverse);
+      next_w_ = std::move(W);
+      return R;
+    }
+    // Only null columns take noise, since R is negligible in their rows.
+    for (Index j = 0; j < width_; ++j) {
+      if (R.row(j).norm() > 1e-11 * R.norm() + 1e-11 * (pass == 0 ? scale : 0)) continue;
+      W.col(j) = random_matrix(rows_, 1, random_) / std::sqrt(M_.diagonal().sum());
+      R.row(j).setZero();
+    }
+    scale = 1;
+  }
+  throw std::invalid_argument("The Lanczos basis broke down. Use solver='direct'.");
+}
+
+void Lanczos::keep_block() {
+  const Index slab_width = width_ * std::max<Index>(1, 96 / width_);
+  if (size() % slab_width == 0) slabs_.emplace_back(rows_, slab_width);
+  slabs_.back().middleCols(size() % slab_width, width_) = next_w_;
+  T_.columns.conservativeResize(size() + width_, Eigen::NoChange);
+}
+
+void Lanczos::step() {
+  // K Vⱼ = Wⱼ₋₁ Cⱼᵀ + Wⱼ Aⱼ + Wⱼ₊₁ Cⱼ₊₁, with A on T's diagonal and the couplings C below it.
+  Matrix W = K_.apply(next_v_.topRows(K_.size()));
+  if (rows_ != K_.size()) W = padded(W, rows_, width_);
+  if (size() > 0) add_product(W, previous_w_, -coupling_.transpose());
+  Matrix A = inner(next_v_, W);
+  add_product(W, next_w_, -A);
+  A = (0.5 * (A + A.transpose())).eval();
+
+  keep_block();
+  previous_w_ = std::move(next_w_);
+  coupling_ = complete() ? Matrix::Zero(width_, width_) : orthonormalize(std::move(W), A.norm());
+  for (Index j = 0; j < width_; ++j) {
+    T_.columns.row(size() - width_ + j) << A.row(j).tail(width_ - j),
+        coupling_.col(j).head(j + 1).transpose();
+  }
+  poll(1);
+}
+
+Matrix Lanczos::G() const { return padded(start_, size(), start_.cols()); }
+
+Matrix Lanczos::residual(const MatrixView& X) const {
+  return product(coupling_, X.bottomRows(width_));
+}
+
+Matrix Lanczos::combine(const MatrixView& X) const {
+  Matrix W = Matrix::Zero(M_.size(), X.cols());
+  Index first = 0;
+  for (const Matrix& slab : slabs_) {
+    const Index count = std::min(X.rows() - first, slab.cols());
+    add_product(W, slab.topLeftCorner(M_.size(), count), X.middleRows(first, count));
+    first += count;
+  }
+  return M_.apply(W);
+}
+
+}  // namespace mtritc

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <limits>
+
+#include "fit/workspace.hpp"
+#include "operators/loss_operator.hpp"
+#include "solver/alternation.hpp"
+
+namespace mtritc {
+
+enum class Solver : std::uint8_t { direct, lanczos };
+
+struct FitOptions {
+  Solver solver = Solver::lanczos;
+  Index max_rank = std::numeric_limits<Index>::max();
+  Index max_rounds = 500;
+  double tolerance = 5e-4;  ///< on the largest error of a prediction, relative to the size of Y
+  std::uint64_t seed = 0;
+};
+
+enum class Outcome : std::uint8_t {
+  converged,
+  round_limit,      ///< `max_rounds` were not enough
+  precision_limit,  ///< the ridges are too weak for float64 to reach the tolerance
+  memory_limit,     ///< the basis could not grow any further
+};
+
+/// The model K B Uᵀ, and how it was reached.
+struct Fit {
+  Matrix B;  ///< N × k
+  Matrix U;  ///< Q × k
+  std::vector<Round> history;
+  Outcome outcome = Outcome::converged;
+  double objective = 0;
+  double optimality = std::numeric_limits<double>::quiet_NaN();  ///< NaN unless it was checked
+  Index basis_size = 0;
+};
+
+/// Minimises eq. (16) for each penalty, all on one basis. The weakest penalty is the hardest, and
+/// its fit is checked against the full problem in float64. Y is N × Q and finite. Throws
+/// std::invalid_argument if K is not positive semi-definite.
+std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView& Y,
+                          const std::vector<Penalty>& penalties, const FitOptions& options);
+
+}  // namespace mtritc

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "solver/steps.hpp"
+
+namespace mtritc {
+
+/// One round's objective, and the sizes of its U-step and A-step relative to U and A.
+struct Round {
+  double objective;
+  double structure_step;
+  double latent_step;
+};
+
+/// The paper's alternation on the reduced problem, with rebalancing between its two steps.
+/// Between rounds U has orthogonal columns, and Z is the A-step's answer for that U.
+class Alternation {
+ public:
+  /// Borrows `problem`. U's columns must be orthogonal.
+  Alternation(const Reduced& problem, const Penalty& penalty, Matrix U);
+
+  /// Takes rounds until Z is within about `tolerance` of its limit, relatively, or until the
+  /// history holds `max_rounds`. Returns whether it converged.
+  bool converge(double tolerance, Index max_rounds);
+
+  /// Carries on from `other`, which has reached a lower objective, and keeps its rounds below ours.
+  void adopt(Alternation other);
+
+  [[nodiscard]] const Matrix& U() const { return U_; }
+  [[nodiscard]] const Matrix& Z() const { return Z_; }
+  [[nodiscard]] Index rank() const { return U_.cols(); }
+  [[nodiscard]] double objective() const { return objective_; }
+  [[nodiscard]] const std::vector<Round>& history() const { return history_; }
+
+  /// How much each direction lowers the objective, before its column of U is paid for.
+  [[nodiscard]] Vector gains() const;
+
+ private:
+  void move_to(Matrix U);
+  Round take_round();
+
+  const Reduced* problem_;
+  Penalty penalty_;
+  Matrix U_;
+  Matrix Z_;
+  Moments moments_;
+  double objective_ = 0;
+  std::vector<Round> history_;
+};
+
+}  // namespace mtritc

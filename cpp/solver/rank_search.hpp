@@ -1,0 +1,26 @@
+// The objective is not convex: it has local minima of different ranks. With U's columns orthogonal
+// it is a sum over directions, so a scan over ridges shows which moves could lower it.
+#pragma once
+
+#include "solver/alternation.hpp"
+
+namespace mtritc {
+
+struct SearchOptions {
+  Index max_rank;
+  Index max_rounds;
+  double tolerance;   ///< on Z, relatively
+  double start_norm;  ///< a generous guess at the fit's norm in K's space: it sets the first ridge
+};
+
+struct Minimum {
+  Alternation state;
+  bool converged;
+};
+
+/// Minimises the reduced objective from the full-rank solution at a weak ridge. Then it tries other
+/// ridges, one direction fewer and one more, and keeps whatever lowers the objective.
+/// The result borrows `problem`.
+Minimum minimize(const Reduced& problem, const Penalty& penalty, const SearchOptions& options);
+
+}  // namespace mtritc
