@@ -1,0 +1,63 @@
+#include "fit/fit.hpp"
+
+#include "bindings/bindings.hpp"
+
+namespace mtritc {
+namespace {
+
+Matrix history_table(const Fit& fit) {
+  Matrix table(fit.history.size(), 3);
+  for (Index i = 0; const Round& round : fit.history) {
+    table.row(i++) << round.objective, round.structure_step, round.latent_step;
+  }
+  return table;
+}
+
+}  // namespace
+
+void bind_fit(py::module_& module) {
+  py::register_local_exception<IndefiniteLoss>(module, "IndefiniteLoss", PyExc_ValueError);
+  py::enum_<Solver>(module, "Solver", py::module_local())
+      .value("direct", Solver::direct)
+      .value("lanczos", Solver::lanczos);
+  py::enum_<Outcome>(module, "Outcome", py::module_local())
+      .value("converged", Outcome::converged)
+      .value("round_limit", Outcome::round_limit)
+      .value("precision_limit", Outcome::precision_limit)
+      .value("memory_limit", Outcome::memory_limit);
+
+  py::class_<Penalty>(module, "Penalty", py::module_local())
+      .def(py::init<double, double, double>(), "lambda1"_a, "lambda2"_a, "frobenius"_a);
+  py::class_<FitOptions>(module, "FitOptions", py::module_local())
+      .def(py::init<Solver, Index, Index, double, std::uint64_t>(), "solver"_a, "max_rank"_a,
+           "max_rounds"_a, "tolerance"_a, "seed"_a);
+  py::class_<Workspace>(module, "Workspace", py::module_local())
+      .def(py::init<const Gram&, double>(), "gram"_a, "bytes"_a, py::keep_alive<1, 2>());
+  py::class_<LossOperator>(module, "LossOperator", py::module_local())
+      .def(py::init([](const Vector& weights, const Graph& graph, double lambda3,
+                       const MatrixView& Y, TargetGraph kind, double lambda4) {
+             return without_gil(
+                 [&] { return LossOperator(weights, graph, lambda3, Y, kind, lambda4); });
+           }),
+           "weights"_a, "graph"_a, "lambda3"_a, "Y"_a, "target_graph"_a, "lambda4"_a,
+           py::keep_alive<1, 3>());
+
+  py::class_<Fit>(module, "Fit", py::module_local())
+      .def_readonly("B", &Fit::B)
+      .def_readonly("U", &Fit::U)
+      .def_property_readonly("history", &history_table)
+      .def_readonly("outcome", &Fit::outcome)
+      .def_readonly("objective", &Fit::objective)
+      .def_readonly("optimality", &Fit::optimality)
+      .def_readonly("basis_size", &Fit::basis_size);
+  module.def(
+      "fit_path",
+      [](Workspace& K, const LossOperator& M, const MatrixView& Y,
+         const std::vector<Penalty>& penalties, const FitOptions& options,
+         const py::object& progress) {
+        return without_gil([&] { return fit_path(K, M, Y, penalties, options); }, progress);
+      },
+      "K"_a, "M"_a, "Y"_a, "penalties"_a, "options"_a, "progress"_a);
+}
+
+}  // namespace mtritc

@@ -1,0 +1,29 @@
+#include "bindings/bindings.hpp"
+#include "graphs/graph.hpp"
+#include "graphs/neighbors.hpp"
+
+namespace mtritc {
+
+void bind_graphs(py::module_& module) {
+  module.def(
+      "nearest_neighbors",
+      [](const Gram& gram, Index count, bool induced) {
+        const Distance distance = induced ? Distance::induced : Distance::value;
+        return without_gil([&] { return nearest_neighbors(gram, count, distance); });
+      },
+      "gram"_a, "count"_a, "induced"_a);
+
+  const auto copy = [](const Indices& values) {
+    return py::array(std::ssize(values), values.data());
+  };
+  py::class_<Graph>(module, "Graph", py::module_local())
+      .def(py::init<const Eigen::Ref<const IndexMatrix>&>(), "neighbors"_a)
+      .def_property_readonly("offsets", [=](const Graph& graph) { return copy(graph.offsets); })
+      .def_property_readonly("indices", [=](const Graph& graph) { return copy(graph.indices); });
+
+  py::enum_<TargetGraph>(module, "TargetGraph", py::module_local())
+      .value("shifted", TargetGraph::shifted)
+      .value("cosine", TargetGraph::cosine);
+}
+
+}  // namespace mtritc

@@ -1,0 +1,38 @@
+#include <map>
+#include <string>
+
+#include "bindings/bindings.hpp"
+#include "common/parallel.hpp"
+
+namespace mtritc {
+namespace {
+
+auto& submodules() {
+  static std::map<std::string, void (*)(py::module_&)> binders;
+  return binders;
+}
+
+}  // namespace
+
+Submodule::Submodule(const char* name, void (*bind)(py::module_&)) noexcept {
+  submodules()[name] = bind;
+}
+
+}  // namespace mtritc
+
+PYBIND11_MODULE(MTRITC_MODULE, module) {
+  module.def("thread_count", &mtritc::thread_count);
+#ifdef _OPENMP
+  module.attr("has_openmp") = true;
+#else
+  module.attr("has_openmp") = false;
+#endif
+  mtritc::bind_kernels(module);
+  mtritc::bind_graphs(module);
+  mtritc::bind_fit(module);
+  mtritc::bind_steps(module);
+  for (const auto& [name, bind] : mtritc::submodules()) {
+    auto submodule = module.def_submodule(name.c_str());
+    bind(submodule);
+  }
+}

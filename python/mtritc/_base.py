@@ -1,0 +1,68 @@
+"""What every kernel estimator shares: how it reads its data and its kernel, and how it predicts."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from mtritc._form import FittedForm
+from mtritc._scaling import Scaling
+from mtritc._types import Array
+from mtritc._validation import Data, check_fit_data, check_predict_data
+from mtritc.kernels import Kernel, Precomputed
+from mtritc.kernels._named import as_kernel
+
+
+class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """A subclass's `fit` calls `_read`, solves, and hands the result to `_keep`."""
+
+    kernel: Any
+    gamma: Any
+    form_: FittedForm
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The targets for the rows of X, in y's own units and shape."""
+        check_is_fitted(self)
+        return self.form_.predict(check_predict_data(self, X))
+
+    def _is_precomputed(self) -> bool:
+        kernel = getattr(self, "kernel", None)
+        return isinstance(kernel, str) and kernel == "precomputed"
+
+    def _read(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: bool
+    ) -> tuple[Data, Kernel]:
+        """The checked data, and the kernel. A "precomputed" X becomes row numbers into itself."""
+        self.__dict__.pop("form_", None)  # a fit that fails must not leave half of an older model
+        data = check_fit_data(self, X, y, sample_weight, **options)
+        self.target_names_ = data.target_names
+        if not self._is_precomputed():
+            return data, self._kernel()
+        if data.X.shape[0] != data.X.shape[1]:
+            raise ValueError(f"A precomputed kernel must be square, but X is {data.X.shape}.")
+        numbers = np.arange(len(data.X), dtype=np.float64)[:, None]
+        return replace(data, X=numbers, feature_names=None), Precomputed(data.X)
+
+    def _kernel(self) -> Kernel:
+        return as_kernel(self.kernel, self.gamma)
+
+    def _keep(self, form: FittedForm) -> None:
+        """Makes `form` the model. A "precomputed" one forgets the training matrix."""
+        if self._is_precomputed():
+            components = tuple(replace(component, terms=()) for component in form.components)
+            form = replace(
+                form, inputs=Scaling.identity(self.n_features_in_), components=components
+            )
+        self.form_ = form
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "form_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._is_precomputed()
+        return tags

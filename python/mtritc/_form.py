@@ -1,0 +1,91 @@
+"""The fitted form that every kernel model predicts through."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from mtritc._isa import core
+from mtritc._scaling import Scaling
+from mtritc._terms import Terms, gram, gram_for_rows, has_function
+from mtritc._types import Array
+
+_BATCH_CELLS = 1 << 21  # rows are taken in batches, so memory does not grow with their number
+
+
+class InputTransform(Protocol):
+    """Takes the user's rows to those that the kernel sees. It is a dataclass of plain arrays."""
+
+    def apply(self, A: Array) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """k(X, centers) · coef · structureᵀ.
+
+    With no terms, the kernel was "precomputed": X holds the kernel's values, and `centers` the
+    numbers of the columns to take from it. With no structure, coef has a column for each target.
+    """
+
+    terms: Terms
+    centers: Array
+    coef: Array
+    structure: Array | None = None
+
+    def latent(self, X: Array) -> Array:
+        """k(X, centers) · coef."""
+        if not self.terms:
+            return X[:, self.centers[:, 0].astype(np.intp)] @ self.coef
+        if self.coef.size == 0:
+            return np.zeros((len(X), self.coef.shape[1]))
+        if has_function(self.terms):
+            compiled, rows = gram_for_rows(self.terms, self.centers, X)
+            return core.Expansion(compiled, self.coef)(rows)
+        return self._expansion(X)
+
+    def __call__(self, X: Array) -> Array:
+        latent = self.latent(X)
+        # einsum gives equal rows equal bits, and leaves BLAS's threads asleep.
+        return latent if self.structure is None else np.einsum("ik,qk->iq", latent, self.structure)
+
+    @cached_property
+    def _expansion(self) -> core.Expansion:
+        return core.Expansion(gram(self.terms, self.centers), self.coef)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_expansion"}
+
+
+@dataclass(frozen=True, eq=False)
+class FittedForm:
+    """outputs.invert(Σ component(inputs.apply(X))). The intercept is `outputs.mean`."""
+
+    inputs: InputTransform
+    components: tuple[Component, ...]
+    outputs: Scaling
+    flat: bool = False  # predictions are a vector
+
+    def predict(self, X: Array) -> Array:
+        """The targets, in the user's units."""
+
+        def targets(rows: Array) -> Array:
+            first, *others = (component(rows) for component in self.components)
+            return self.outputs.invert(sum(others, first))
+
+        predictions = self.in_batches(targets, X, len(self.outputs.mean))
+        return predictions[:, 0] if self.flat else predictions
+
+    def in_batches(self, function: Callable[[Array], Array], X: Array, columns: int) -> Array:
+        """`function` of the transformed rows of X."""
+        tabulated = [len(c.centers) for c in self.components if has_function(c.terms)]
+        step = max(192, _BATCH_CELLS // max(X.shape[1], columns, *tabulated))
+        result = np.empty((len(X), columns))
+        for first in range(0, len(X), step):
+            with np.errstate(over="ignore", invalid="ignore"):
+                batch = function(self.inputs.apply(X[first : first + step]))
+            for row in np.flatnonzero(~np.isfinite(batch).all(axis=1))[:1]:
+                raise ValueError(f"The kernel overflows at row {first + row} of X.")
+            result[first : first + step] = batch
+        return result

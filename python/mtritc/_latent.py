@@ -1,0 +1,104 @@
+"""The estimators on the shared solver, whose fit is K B Uᵀ. They differ in their penalty."""
+
+import warnings
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from mtritc._base import KernelRegressor
+from mtritc._isa import core
+from mtritc._path import Graphs, Options, PathSolver, Penalty
+from mtritc._progress import progress_bar
+from mtritc._training import Training
+from mtritc._types import Array
+from mtritc._validation import check_choice, check_count, check_number, check_predict_data
+
+_Self = TypeVar("_Self", bound="LatentRegressor")
+_HISTORY = np.dtype([("objective", float), ("structure_step", float), ("latent_step", float)])
+
+
+class LatentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelRegressor):
+    """A subclass gives `_penalty`, and names the parameter that makes it stronger."""
+
+    _strength: ClassVar[str]
+
+    standardize: bool
+    solver: str
+    tol: float
+    max_iter: int
+    random_state: Any
+    verbose: bool
+
+    def _penalty(self, training: Training) -> Penalty:
+        raise NotImplementedError
+
+    def _graphs(self) -> Graphs:
+        return Graphs()
+
+    def _options(self) -> Options:
+        check_choice("standardize", self.standardize, (True, False))
+        check_choice("solver", self.solver, ("auto", "direct", "lanczos"))
+        n_latent = getattr(self, "n_latent", None)
+        seed = self.random_state
+        if not (isinstance(seed, int) and 0 <= seed < 2**32):
+            seed = check_random_state(seed).randint(2**31)
+        return Options(
+            self.solver,
+            None if n_latent is None else check_count("n_latent", n_latent),
+            check_count("max_iter", self.max_iter),
+            check_number("tol", self.tol),
+            seed,
+        )
+
+    def fit(
+        self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> _Self:
+        """Fits y, a vector or a matrix, to X. Rows whose weight is zero are left out."""
+        options, graphs = self._options(), self._graphs()
+        data, kernel = self._read(X, y, sample_weight)
+        training = Training(data, kernel, self.standardize)
+        penalty = self._penalty(training)
+        path = PathSolver(training, kernel.terms(training.columns))
+        with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
+            (fit,) = path.fit([penalty], graphs, options, advance)
+
+        self.structure_, self.latent_coef_ = np.array(fit.U), np.array(fit.B).T
+        self.rank_ = self._n_features_out = self.structure_.shape[1]
+        self.centers_ = training.X
+        self.x_mean_, self.x_scale_ = training.inputs.mean, training.inputs.scale
+        self.y_mean_, self.y_scale_ = training.outputs.mean, training.outputs.scale
+        self.objective_, self.optimality_ = fit.objective, fit.optimality
+        self.history_ = np.array(fit.history).view(_HISTORY)[:, 0]
+        self.n_iter_, self.solver_ = len(self.history_), path.solver(options)
+        self._keep(training.form(path.terms, self.latent_coef_.T, self.structure_))
+        self._warn(fit, training)
+        return self
+
+    def _warn(self, fit: core.Fit, training: Training) -> None:
+        reasons = {
+            core.Outcome.round_limit: f"max_iter={self.max_iter} rounds were too few. Raise it.",
+            core.Outcome.precision_limit: (
+                f"the penalty is too weak for float64 arithmetic. Raise {self._strength} or tol."
+            ),
+            core.Outcome.memory_limit: f"memory ran out. Raise {self._strength} or tol.",
+        }
+        if fit.outcome in reasons:
+            message = f"{type(self).__name__} did not reach tol={self.tol}: {reasons[fit.outcome]}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        if self.rank_ == 0 and np.nan_to_num(training.Y).any():
+            warnings.warn(
+                "Every latent direction vanished, so the model predicts a constant. If the "
+                f"features do tell something about y, lower {self._strength}.",
+                stacklevel=3,
+            )
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The latent variables k(X, centers_) · latent_coef_ᵀ, one column for each of `rank_`."""
+        check_is_fitted(self)
+        rows = check_predict_data(self, X)
+        return self.form_.in_batches(self.form_.components[0].latent, rows, self.rank_)

@@ -1,0 +1,123 @@
+"""MTR-ITC, of He and Sun (2024)."""
+
+from typing import Any
+
+from mtritc._latent import LatentRegressor
+from mtritc._path import Graphs, Penalty
+from mtritc._training import Training
+from mtritc._validation import check_choice, check_count, check_number
+
+
+class MTRITC(LatentRegressor):
+    """Multi-target kernel regression with a sparse latent structure and two graph penalties.
+
+    With F = K B Uᵀ, it minimises
+
+        ‖Y − F‖² + lambda1 tr(BᵀKB) + lambda2 Σⱼ ‖uⱼ‖ + tr(Fᵀ (lambda3 L0 + lambda4 L1) F).
+
+    Parameters
+    ----------
+    lambda1, lambda2 : float
+        Positive penalties on the kernel coefficients B and on the columns of U. Only
+        lambda1 · lambda2² changes the predictions.
+    lambda3 : float
+        How strongly the fits of neighbouring rows are drawn together.
+    lambda4 : float
+        How strongly the fits of rows with similar targets are drawn together.
+    n_latent : int or None
+        A cap on the number of latent variables. None means the number of targets.
+    n_neighbors : int
+        Neighbours of each row in L0. With fewer rows than that, all rows are neighbours.
+    target_graph : "shifted" or "cosine"
+        L1's weights: (1 + cos) / 2N, or the paper's plain cosine. The latter can be negative, and
+        raises a ValueError where that leaves the objective without a minimum.
+    kernel : str, mtritc.kernels.Kernel or callable
+        "rbf", "laplacian", "matern", "polynomial", "linear", "precomputed", or a kernel object.
+    gamma : float or "scale"
+        For a kernel given by name, as in exp(−gamma ‖x − z‖²). "scale" is 1 over the sum of the
+        features' variances.
+    standardize : bool
+        Z-score X and y on the training rows, and predict in y's units. If False, there is no
+        centring and no intercept.
+    solver : "auto", "direct" or "lanczos"
+        Both are exact. "auto" takes the cheaper of those that fit in memory.
+    tol : float
+        About the largest error allowed in a prediction, relative to the spread of y.
+    max_iter : int
+        The most rounds of the alternation.
+    random_state : int, RandomState or None
+        Seeds the Lanczos start. It changes the result by less than `tol`.
+    verbose : bool
+        Show progress on stderr.
+
+    Attributes
+    ----------
+    structure_ : ndarray (n_targets, rank_)
+        U. Its columns are orthogonal.
+    latent_coef_ : ndarray (rank_, n_centers)
+        A = Bᵀ.
+    centers_ : ndarray (n_centers, n_features)
+        The training rows as the kernel sees them, so standardised by default. For a "precomputed"
+        kernel, their row numbers.
+    x_mean_, x_scale_, y_mean_, y_scale_ : ndarray
+        The standardisation. A constant column has scale 0, and standardises to 0.
+    rank_ : int
+        The number of latent variables that the penalty left.
+    objective_ : float
+        The minimum reached, in standardised units.
+    optimality_ : float
+        The larger of the two steps' relative residuals, on the full problem in float64.
+    history_ : structured ndarray (n_iter_,)
+        "objective", "structure_step" and "latent_step" for each accepted round.
+    n_iter_ : int
+    solver_ : str
+    """
+
+    _strength = "lambda1"
+
+    def __init__(
+        self,
+        lambda1: float = 1.0,
+        lambda2: float = 1.0,
+        lambda3: float = 0.001,
+        lambda4: float = 0.001,
+        *,
+        n_latent: int | None = None,
+        n_neighbors: int = 5,
+        target_graph: str = "shifted",
+        kernel: Any = "rbf",
+        gamma: Any = "scale",
+        standardize: bool = True,
+        solver: str = "auto",
+        tol: float = 5e-4,
+        max_iter: int = 500,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.lambda3 = lambda3
+        self.lambda4 = lambda4
+        self.n_latent = n_latent
+        self.n_neighbors = n_neighbors
+        self.target_graph = target_graph
+        self.kernel = kernel
+        self.gamma = gamma
+        self.standardize = standardize
+        self.solver = solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _penalty(self, training: Training) -> Penalty:
+        return Penalty(check_number("lambda1", self.lambda1), check_number("lambda2", self.lambda2))
+
+    def _graphs(self) -> Graphs:
+        check_choice("target_graph", self.target_graph, ("shifted", "cosine"))
+        return Graphs(
+            check_number("lambda3", self.lambda3, zero=True),
+            check_number("lambda4", self.lambda4, zero=True),
+            check_count("n_neighbors", self.n_neighbors),
+            self.target_graph,
+        )

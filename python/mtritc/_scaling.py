@@ -1,0 +1,48 @@
+"""Standardisation of features and targets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtritc._types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """(A − mean) / scale by column. A column that was constant has scale 0, and becomes 0."""
+
+    mean: Array
+    scale: Array
+
+    @classmethod
+    def identity(cls, columns: int) -> "Scaling":
+        """The scaling that changes nothing."""
+        return cls(np.zeros(columns), np.ones(columns))
+
+    @classmethod
+    def standard(cls, A: Array, weights: Array) -> "Scaling":
+        """Weighted z-scores of the cells that are not NaN. Every column needs one."""
+        low, high = np.fmin.reduce(A), np.fmax.reduce(A)
+        middle, radius = low / 2 + high / 2, high / 2 - low / 2
+        constant = radius <= np.spacing(np.abs(middle))  # but for rounding
+        unit = (A - middle) / np.where(constant, np.inf, radius)  # in [−1, 1]: squares are safe
+        unknown = np.isnan(unit)
+        total = weights.sum()
+        if unknown.any():
+            total = np.einsum("i,ij->j", weights, ~unknown)
+        unit[unknown] = 0
+        mean = np.einsum("i,ij->j", weights, unit) / total
+        unit -= mean
+        unit[unknown] = 0
+        deviation = np.sqrt(np.einsum("i,ij,ij->j", weights, unit, unit) / total)
+        return cls(middle + radius * mean, radius * deviation)
+
+    def apply(self, A: Array) -> Array:
+        """To standard units, as float64 in C order."""
+        result = np.subtract(A, self.mean, order="C")
+        result /= np.where(self.scale > 0, self.scale, np.inf)
+        return result
+
+    def invert(self, A: Array) -> Array:
+        """Back to the user's units."""
+        return A * self.scale + self.mean

@@ -1,0 +1,82 @@
+"""Training rows as the solvers see them, with whatever several fits on them can share."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from mtritc._form import Component, FittedForm
+from mtritc._isa import core
+from mtritc._memory import available_bytes
+from mtritc._scaling import Scaling
+from mtritc._terms import Factor, Terms, evaluate, gram, single, squared_distance
+from mtritc._types import Array
+from mtritc._validation import Data, column_label
+from mtritc.kernels import Kernel
+from mtritc.kernels._columns import Columns
+
+
+class Training:
+    """The rows of `data` with a positive weight, standardised if asked.
+
+    `kernel` is needed only for the columns that it reserves.
+    """
+
+    def __init__(self, data: Data, kernel: Kernel, standardize: bool) -> None:
+        if not data.weights.any():
+            raise ValueError("Every training row has a sample_weight of zero.")
+        if not data.weights.all():
+            data = data.rows(np.flatnonzero(data.weights))
+        for target in np.flatnonzero(np.isnan(data.Y).all(axis=0))[:1]:
+            raise ValueError(f"y has no known value in {column_label(target, data.target_names)}.")
+
+        reserved = kernel.reserved(data.X.shape[1], data.feature_names)
+        self.inputs, self.outputs = (
+            Scaling.standard(A, data.weights) if standardize else Scaling.identity(A.shape[1])
+            for A in (data.X, data.Y)
+        )
+        self.inputs.mean[list(reserved)], self.inputs.scale[list(reserved)] = 0, 1
+        self.X, self.Y = self.inputs.apply(data.X), self.outputs.apply(data.Y)
+        self.weights, self.flat = data.weights, data.flat
+        self.columns = Columns(self.X, self.weights, data.feature_names, reserved)
+        self._features = self.columns.select(None)
+        self._graphs: dict[int, core.Graph] = {}
+
+    def form(self, terms: Terms, coef: Array, structure: Array | None = None) -> FittedForm:
+        """The model with these coefficients on the training rows."""
+        component = Component(terms, self.X, coef, structure)
+        return FittedForm(self.inputs, (component,), self.outputs, self.flat)
+
+    def gram(self, terms: Terms) -> core.Gram:
+        """The kernel among the training rows."""
+        factor = terms[0].factors[0]
+        plain = ("squared_euclidean", self._features, ())
+        if (
+            sum(len(term.factors) for term in terms) == 1
+            and (factor.metric, factor.features, factor.scales) == plain
+            and self._distances is not None
+        ):
+            looked_up = Factor("table", factor.profile, (0,), factor.gamma, table=self._distances)
+            rows = np.arange(len(self.X), dtype=np.float64)[:, None]
+            return gram((replace(single(looked_up)[0], weight=terms[0].weight),), rows)
+        return gram(terms, self.X)
+
+    def graph(self, n_neighbors: int, terms: Terms) -> core.Graph:
+        """S0, by distance in X, or by the kernel's own distance if X holds only row numbers."""
+        if n_neighbors not in self._graphs:
+            if n_neighbors == 0:
+                neighbors = np.empty((len(self.X), 0), np.intp)
+            else:
+                source = squared_distance(self._features) if self._features else terms
+                induced = not self._features
+                neighbors = core.nearest_neighbors(self.gram(source), n_neighbors, induced)
+            self._graphs[n_neighbors] = core.Graph(neighbors)
+        return self._graphs[n_neighbors]
+
+    @cached_property
+    def _distances(self) -> Array | None:
+        """The squared distances, for wide data, where they cost more than the rest of a fit."""
+        rows, wide = len(self.X), len(self._features) >= max(48, len(self.X) / 12)
+        if wide and 8 * rows**2 < available_bytes() / 20:
+            return evaluate(squared_distance(self._features), self.X)
+        return None

@@ -1,0 +1,154 @@
+"""Checks of parameters and data, with errors that name the parameter or the column."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, check_consistent_length, validate_data
+
+from mtritc._types import Array, Indices
+
+
+def check_number(name: str, value: object, *, zero: bool = False) -> float:
+    """`value` as a float. It must be positive, or zero if `zero`, and far from overflowing."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
+    if not (0 <= number <= 1e50 if zero else 1e-50 <= number <= 1e50):
+        least = "0" if zero else "1e-50"
+        raise ValueError(f"{name} must be a number from {least} to 1e50, not {value!r}.")
+    return number
+
+
+def check_count(name: str, value: object) -> int:
+    """`value` as a positive int, capped at what a C int holds."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return min(int(value), 2**31 - 1)
+
+
+def check_choice(name: str, value: Any, choices: Collection[object]) -> None:
+    """Raises unless `value` is one of `choices`."""
+    if np.ndim(value) > 0 or value not in tuple(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def column_names(table: object) -> list[str] | None:
+    """A DataFrame's column names, or a Series' name, if they are all strings."""
+    names = list(getattr(table, "columns", [getattr(table, "name", None)]))
+    return names if all(isinstance(name, str) for name in names) else None
+
+
+def column_label(column: int, names: Sequence[str] | None) -> str:
+    """How an error refers to a column."""
+    return f"column {column if names is None else repr(str(names[column]))}"
+
+
+def check_finite(A: Array, what: str, names: Sequence[str] | None, *, nan: bool = False) -> None:
+    """Raises at the first infinity in the matrix A, or the first NaN unless `nan`."""
+    if np.isfinite(A.min()) and np.isfinite(A.max()):
+        return
+    for row, column in np.argwhere(np.isinf(A) if nan else ~np.isfinite(A))[:1]:
+        kind = "NaN" if np.isnan(A[row, column]) else "infinity"
+        raise ValueError(
+            f"Input {what} contains {kind} in {column_label(column, names)}, row {row}."
+        )
+
+
+def check_matrix(A: ArrayLike, what: str) -> Array:
+    """A as a finite float64 matrix in C order."""
+    matrix = check_array(A, dtype=np.float64, order="C", ensure_all_finite=False, input_name=what)
+    check_finite(matrix, what, column_names(A))
+    return matrix
+
+
+def check_pair(X: ArrayLike, Z: ArrayLike | None) -> tuple[Array, Array | None]:
+    """The two arguments of a kernel."""
+    if Z is None:
+        return check_matrix(X, "X"), None
+    names, others = column_names(X), column_names(Z)
+    if names and others and names != others:
+        raise ValueError(f"X has the columns {names}, but Z has {others}.")
+    rows, centers = check_matrix(X, "X"), check_matrix(Z, "Z")
+    if rows.shape[1] != centers.shape[1]:
+        raise ValueError(f"X has {rows.shape[1]} features, but Z has {centers.shape[1]}.")
+    return rows, centers
+
+
+def check_weights(sample_weight: ArrayLike | None, rows: int) -> Array:
+    """One weight for each row: none negative, and not all zero."""
+    given = 1.0 if sample_weight is None else sample_weight
+    weights = np.full(rows, given, float) if np.isscalar(given) else np.asarray(given, float)
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows.")
+    for row in np.flatnonzero(~((weights >= 0) & (weights <= 1e50)))[:1]:
+        raise ValueError(f"sample_weight must be from 0 to 1e50, but row {row} has {weights[row]}.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, which leaves nothing to fit.")
+    return weights
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Checked training data, in the user's units. Y is a matrix even if y was a vector."""
+
+    X: Array
+    Y: Array
+    weights: Array
+    feature_names: Sequence[str] | None = None
+    target_names: Sequence[str] | None = None
+    flat: bool = False  # y was a vector
+
+    def rows(self, rows: Indices) -> "Data":
+        """Some of the rows."""
+        return replace(self, X=self.X[rows], Y=self.Y[rows], weights=self.weights[rows])
+
+
+def check_fit_data(
+    estimator: BaseEstimator,
+    X: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    *,
+    missing_targets: bool = False,
+) -> Data:
+    """Checks `fit`'s arguments, and records the features' count and names on `estimator`."""
+    common = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
+    separately = (common, {**common, "ensure_2d": False})
+    features, targets = validate_data(estimator, X, y, validate_separately=separately)
+    check_consistent_length(features, targets)
+    data = Data(
+        features,
+        targets.reshape(len(targets), -1),
+        check_weights(sample_weight, len(features)),
+        column_names(X),
+        column_names(y),
+        targets.ndim == 1,
+    )
+    check_finite(data.X, "X", data.feature_names)
+    check_finite(data.Y, "y", data.target_names, nan=missing_targets)
+    return data
+
+
+def check_column_order(estimator: BaseEstimator, X: object) -> None:
+    """Raises if X has the columns of `fit` in another order. scikit-learn would not name them."""
+    names, expected = column_names(X), getattr(estimator, "feature_names_in_", None)
+    if names and expected is not None and sorted(names) == sorted(expected):
+        moved = [name for name, wanted in zip(names, expected, strict=True) if name != wanted]
+        if moved:
+            raise ValueError(
+                "The feature names should match those that were passed during fit.\n"
+                "Feature names must be in the same order as they were in fit.\n"
+                f"These are out of place: {', '.join(map(repr, moved[:20]))}."
+            )
+
+
+def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
+    """Checks `predict`'s argument against `fit`'s. A float32 array is not copied."""
+    check_column_order(estimator, X)
+    dtypes = [np.float64, np.float32]
+    rows = validate_data(estimator, X, reset=False, dtype=dtypes, ensure_all_finite=False)
+    check_finite(rows, "X", column_names(X))
+    return rows

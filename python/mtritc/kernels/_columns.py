@@ -1,0 +1,60 @@
+"""The data that a kernel is settled against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import TypeAlias
+
+import numpy as np
+
+from mtritc._types import Array
+
+Features: TypeAlias = Sequence[int | str] | int | str | None
+
+
+def column_indices(features: Features, count: int, names: Sequence[str] | None) -> tuple[int, ...]:
+    """The positions of `features`, given by index or by name, among `count` columns."""
+    known = [] if names is None else list(names)
+
+    def position(feature: object) -> int:
+        if isinstance(feature, str):
+            if feature not in known:
+                hint = "X has no such column" if known else "only a DataFrame has column names"
+                raise ValueError(f"A kernel asks for the feature {feature!r}, but {hint}.")
+            return known.index(feature)
+        if isinstance(feature, bool) or not isinstance(feature, Integral):
+            raise ValueError(f"A kernel's features are column indices or names, not {feature!r}.")
+        if not -count <= int(feature) < count:
+            raise ValueError(f"A kernel asks for feature {feature}, but X has {count} columns.")
+        return int(feature) % count
+
+    listed = np.atleast_1d(np.asarray(features, dtype=object)).tolist()
+    if not listed:
+        raise ValueError("A kernel's features must not be empty. None means all of them.")
+    return tuple(position(feature) for feature in listed)
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The training rows, their weights and their column names. `reserved` are not features."""
+
+    X: Array
+    weights: Array | None = None
+    names: Sequence[str] | None = None
+    reserved: frozenset[int] = frozenset()
+
+    def select(self, features: Features) -> tuple[int, ...]:
+        """The positions of `features`, where None means all that are not reserved."""
+        if features is None:
+            return tuple(j for j in range(self.X.shape[1]) if j not in self.reserved)
+        return column_indices(features, self.X.shape[1], self.names)
+
+    @cached_property
+    def variances(self) -> Array:
+        """Of each column."""
+        weights = np.ones(len(self.X)) if self.weights is None else self.weights
+        weights = weights / weights.sum()
+        centred = self.X - self.X[0]
+        centred -= np.einsum("i,ij->j", weights, centred)
+        return np.einsum("i,ij,ij->j", weights, centred, centred)
