@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-import datasets
+import real_data as datasets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def real_data():
-    """bench/datasets.py, or a skip where its files are absent."""
+    """bench/real_data.py, or a skip where its files are absent."""
     if not datasets.FOLDER.is_dir():
         pytest.skip("the real data sets are absent: set MTRITC_DATA to their folder")
     return datasets

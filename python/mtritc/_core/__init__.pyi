@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
 
+from mtritc._core import learning as learning
+from mtritc._core import rivals as rivals
+from mtritc._core import svr as svr
 from mtritc._types import Array, Indices
 
 has_openmp: bool
