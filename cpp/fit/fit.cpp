@@ -22,7 +22,7 @@ std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView&
                           const std::vector<Penalty>& penalties, const FitOptions& options) {
   require(Y.rows() == K.gram().size() && Y.rows() == M.size() && Y.cols() > 0,
           "The kernel, the loss and the targets must have the same rows.");
-  require((Y.array().abs() < 1e60).all(), "The targets must be finite, and below 1e60.");
+  require(!(Y.array().abs() > 1e60).any(), "The targets must be below 1e60. Scale them.");
   require(!penalties.empty() && std::ranges::all_of(penalties,
                                                     [](const Penalty& p) {
                                                       return p.lambda1 > 0 && p.lambda2 >= 0 &&
@@ -32,7 +32,9 @@ std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView&
   require(options.max_rank > 0 && options.max_rounds > 0 && options.tolerance > 0,
           "The rank, the number of rounds and the tolerance must be positive.");
 
-  const Path path(K, M, Y, penalties, options);
+  const Matrix zero_filled = Y.array().isNaN().select(0.0, Y);
+  const MatrixView known = zero_filled;
+  const Path path(K, M, known, penalties, options);
   if (path.total == 0 || K.scale() == 0) {
     return std::vector<Fit>(penalties.size(), {.B = Matrix(Y.rows(), 0),
                                                .U = Matrix(Y.cols(), 0),
@@ -40,6 +42,7 @@ std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView&
                                                .objective = path.total,
                                                .optimality = 0});
   }
+  if (Y.hasNaN()) return fit_missing(path, Y);
   return options.solver == Solver::direct ? fit_direct(path) : fit_lanczos(path);
 }
 

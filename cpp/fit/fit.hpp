@@ -37,8 +37,8 @@ struct Fit {
 };
 
 /// Minimises eq. (16) for each penalty, all on one basis. The weakest penalty is the hardest, and
-/// its fit is checked against the full problem in float64. Y is N × Q and finite. Throws
-/// std::invalid_argument if K is not positive semi-definite.
+/// its fit is checked against the full problem in float64. Y is N × Q, with NaN where unknown.
+/// Throws std::invalid_argument if K is not positive semi-definite.
 std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView& Y,
                           const std::vector<Penalty>& penalties, const FitOptions& options);
 

@@ -73,8 +73,7 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
 
 /// Steps until the forecast error is below `goal`, or something else stops it.
 Outcome grow(const Path& path, Lanczos& lanczos, double goal, double cap) {
-  const Penalty& penalty = path.penalties[path.weakest];
-  const double start = penalty.ridge(penalty.length(path.start_norm));
+  const double start = path.start_ridge(path.penalties[path.weakest]);
   const bool single = path.K.stored().precision() == Precision::float32;
   Forecast last{start, 0, 0};
   for (Index steps = 3;;) {
@@ -129,7 +128,7 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
     const Penalty& penalty = path.penalties[path.weakest];
     const Vector ridges = ridges_of(hardest.U, penalty);
     const Matrix residual =
-        path.M.diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * path.check(hardest);
+        path.M.diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * path.check(hardest).residual;
     const Matrix to_targets = hardest.U * (ridges / penalty.lambda1).asDiagonal();
     const double error = prediction_error(path, residual, ridges, to_targets);
     if (getenv("MT_TRACE"))

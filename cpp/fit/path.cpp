@@ -14,15 +14,15 @@ Path::Path(Workspace& kernel, const LossOperator& loss, const MatrixView& target
       options(fit_options),
       total(M.weights().dot(Y.rowwise().squaredNorm())),
       start_norm(30 * Y.norm() / std::sqrt(K.scale())) {
-  const auto start_ridge = [&](const Penalty& p) { return p.ridge(p.length(start_norm)); };
-  weakest = std::ranges::min_element(penalties, {}, start_ridge) - penalties.begin();
+  const auto ridge = [&](const Penalty& penalty) { return start_ridge(penalty); };
+  weakest = std::ranges::min_element(penalties, {}, ridge) - penalties.begin();
 }
 
 std::vector<Fit> Path::solve(
     const Reduced& problem,
     const std::function<Matrix(const Alternation&, const Penalty&)>& coefficients) const {
   const SearchOptions search{options.max_rank, options.max_rounds, 0.1 * options.tolerance,
-                             start_norm};
+                             start_norm, start};
   std::vector<Fit> fits(penalties.size());
   parallel_for(std::ssize(fits), 1e9, [&](Index i, int) {
     const auto [state, converged] = minimize(problem, penalties[i], search);
@@ -38,7 +38,7 @@ std::vector<Fit> Path::solve(
   return fits;
 }
 
-Matrix Path::check(Fit& fit) const {
+Path::Checked Path::check(Fit& fit) const {
   const Penalty& penalty = penalties[weakest];
   const Matrix weighted = M.weights().asDiagonal() * Y;
   const Matrix latent = K.exact_product(fit.B);
@@ -49,7 +49,7 @@ Matrix Path::check(Fit& fit) const {
   const Matrix right = product(weighted, fit.U);
   Matrix residual = right - product(image, inner(fit.U, fit.U)) - penalty.lambda1 * fit.B;
   fit.optimality = 0;
-  if (fit.U.cols() == 0) return residual;
+  if (fit.U.cols() == 0) return {latent, residual};
 
   // The A-step's residual is measured in K's norm, since K's null space does not touch the model.
   const double size = right.cwiseAbs().maxCoeff();
@@ -64,7 +64,7 @@ Matrix Path::check(Fit& fit) const {
     const Matrix gap = product(fit.U, moments.loss) + fit.U * D.asDiagonal() - moments.cross;
     fit.optimality = std::max(fit.optimality, gap.norm() / moments.cross.norm());
   }
-  return residual;
+  return {latent, residual};
 }
 
 }  // namespace mtritc

@@ -141,9 +141,11 @@ Minimum minimize(const Reduced& problem, const Penalty& penalty, const SearchOpt
   const bool few_rows = targets > problem.R.rows() && penalty.learns_structure();
   const Matrix everything =
       few_rows ? thin_qr(problem.R.transpose()).Q : Matrix::Identity(targets, targets);
-  Alternation state(problem, penalty, penalty.length(options.start_norm) * everything);
+  Alternation state(
+      problem, penalty,
+      options.start != nullptr ? *options.start : penalty.length(options.start_norm) * everything);
 
-  if (penalty.learns_structure() && problem.R.size() > 0) {
+  if (penalty.learns_structure() && options.start == nullptr) {
     const Moves moves(problem, penalty, options.start_norm);
     const double rough = std::max(options.tolerance, 2e-3);  // the objective's error is its square
     if (state.rank() > options.max_rank) {

@@ -11,6 +11,7 @@ struct SearchOptions {
   Index max_rounds;
   double tolerance;   ///< on Z, relatively
   double start_norm;  ///< a generous guess at the fit's norm in K's space: it sets the first ridge
+  const Matrix* start = nullptr;  ///< if set, the alternation goes on from this U, with no search
 };
 
 struct Minimum {
