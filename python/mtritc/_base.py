@@ -9,12 +9,14 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from mtritc._axes import Axis
 from mtritc._form import FittedForm
 from mtritc._scaling import Scaling
+from mtritc._training import Training
 from mtritc._types import Array
 from mtritc._validation import Data, check_fit_data, check_predict_data
 from mtritc.kernels import Kernel, Precomputed
-from mtritc.kernels._named import as_kernel
+from mtritc.kernels._named import WITH_GAMMA, as_kernel
 
 
 class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -49,6 +51,17 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _kernel(self) -> Kernel:
         return as_kernel(self.kernel, self.gamma)
+
+    def _has_gamma(self) -> bool:
+        kernel = getattr(self, "kernel", None)
+        return isinstance(kernel, str) and kernel in WITH_GAMMA
+
+    def _search_axes(self, training: Training) -> dict[str, Axis]:
+        """What PathSearchCV searches adaptively. A subclass adds its penalties to this."""
+        if not self._has_gamma():
+            return {}
+        scale = as_kernel(self.kernel).terms(training.columns)[0].factors[0].gamma
+        return {"gamma": Axis(scale, 2.0, reach=10, drags=1.0)}
 
     def _keep(self, form: FittedForm) -> None:
         """Makes `form` the model. A "precomputed" one forgets the training matrix."""

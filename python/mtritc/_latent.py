@@ -16,13 +16,30 @@ from mtritc._path import Graphs, Options, PathSolver, Penalty
 from mtritc._progress import progress_bar
 from mtritc._training import Training
 from mtritc._types import Array
-from mtritc._validation import check_choice, check_count, check_number, check_predict_data
+from mtritc._validation import Data, check_choice, check_count, check_number, check_predict_data
+from mtritc.kernels import Kernel
 
 _Self = TypeVar("_Self", bound="LatentRegressor")
 _HISTORY = np.dtype([("objective", float), ("structure_step", float), ("latent_step", float)])
 
 
-class LatentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelRegressor):
+class LatentTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelRegressor):
+    """A model whose latent variables can be read."""
+
+    rank_: int
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The latent variables k(X, centers_) · latent_coef_ᵀ, one column for each of `rank_`."""
+        check_is_fitted(self)
+        rows = check_predict_data(self, X)
+        return self.form_.in_batches(self.form_.components[0].latent, rows, self.rank_)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.rank_
+
+
+class LatentRegressor(LatentTransformer):
     """A subclass gives `_penalty`, and names the parameter that makes it stronger."""
 
     _strength: ClassVar[str]
@@ -55,10 +72,18 @@ class LatentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelR
             seed,
         )
 
+    def _read(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: bool
+    ) -> tuple[Data, Kernel]:
+        return super()._read(X, y, sample_weight, missing_targets=True)
+
     def fit(
         self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> _Self:
-        """Fits y, a vector or a matrix, to X. Rows whose weight is zero are left out."""
+        """Fits y, a vector or a matrix in which NaN marks an unknown cell, to X.
+
+        Rows whose weight is zero are left out.
+        """
         options, graphs = self._options(), self._graphs()
         data, kernel = self._read(X, y, sample_weight)
         training = Training(data, kernel, self.standardize)
@@ -68,8 +93,8 @@ class LatentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelR
             (fit,) = path.fit([penalty], graphs, options, advance)
 
         self.structure_, self.latent_coef_ = np.array(fit.U), np.array(fit.B).T
-        self.rank_ = self._n_features_out = self.structure_.shape[1]
-        self.centers_ = training.X
+        self.rank_ = self.structure_.shape[1]
+        self.centers_, self.penalty_ = training.X, penalty
         self.x_mean_, self.x_scale_ = training.inputs.mean, training.inputs.scale
         self.y_mean_, self.y_scale_ = training.outputs.mean, training.outputs.scale
         self.objective_, self.optimality_ = fit.objective, fit.optimality
@@ -96,9 +121,3 @@ class LatentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelR
                 f"features do tell something about y, lower {self._strength}.",
                 stacklevel=3,
             )
-
-    def transform(self, X: ArrayLike) -> Array:
-        """The latent variables k(X, centers_) · latent_coef_ᵀ, one column for each of `rank_`."""
-        check_is_fitted(self)
-        rows = check_predict_data(self, X)
-        return self.form_.in_batches(self.form_.components[0].latent, rows, self.rank_)

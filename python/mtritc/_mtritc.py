@@ -2,10 +2,27 @@
 
 from typing import Any
 
+import numpy as np
+
+from mtritc._axes import Axis
 from mtritc._latent import LatentRegressor
 from mtritc._path import Graphs, Penalty
 from mtritc._training import Training
 from mtritc._validation import check_choice, check_count, check_number
+
+
+def sparse_penalty(lambda1: object, lambda2: object, training: Training) -> Penalty:
+    """MTR-ITC's penalty, checked, and with lambda1="scale" settled."""
+    if isinstance(lambda1, str) and lambda1 == "scale":
+        # The fit's norm grows with N, and its ridge would fall if the penalty did not keep up.
+        lambda1 = float(np.clip(training.weights.sum() ** 1.5 / 8 * training.power**2, 1e-50, 1e50))
+    return Penalty(check_number("lambda1", lambda1), check_number("lambda2", lambda2))
+
+
+def lambda1_axis(lambda2: object, training: Training) -> Axis:
+    """Half decades of lambda1 · lambda2², about the default."""
+    penalty = sparse_penalty("scale", lambda2, training)
+    return Axis(penalty.lambda1 / penalty.lambda2**2, 10**0.5, reach=30)
 
 
 class MTRITC(LatentRegressor):
@@ -19,7 +36,8 @@ class MTRITC(LatentRegressor):
     ----------
     lambda1, lambda2 : float
         Positive penalties on the kernel coefficients B and on the columns of U. Only
-        lambda1 · lambda2² changes the predictions.
+        lambda1 · lambda2² changes the predictions. lambda1="scale" is N^1.5 / 8 for N rows, times
+        the squared mean square of y if that is not standardised.
     lambda3 : float
         How strongly the fits of neighbouring rows are drawn together.
     lambda4 : float
@@ -61,6 +79,8 @@ class MTRITC(LatentRegressor):
         kernel, their row numbers.
     x_mean_, x_scale_, y_mean_, y_scale_ : ndarray
         The standardisation. A constant column has scale 0, and standardises to 0.
+    penalty_ : named tuple
+        The numbers `lambda1` and `lambda2` that were used.
     rank_ : int
         The number of latent variables that the penalty left.
     objective_ : float
@@ -77,7 +97,7 @@ class MTRITC(LatentRegressor):
 
     def __init__(
         self,
-        lambda1: float = 1.0,
+        lambda1: float | str = "scale",
         lambda2: float = 1.0,
         lambda3: float = 0.001,
         lambda4: float = 0.001,
@@ -111,7 +131,15 @@ class MTRITC(LatentRegressor):
         self.verbose = verbose
 
     def _penalty(self, training: Training) -> Penalty:
-        return Penalty(check_number("lambda1", self.lambda1), check_number("lambda2", self.lambda2))
+        return sparse_penalty(self.lambda1, self.lambda2, training)
+
+    def _search_axes(self, training: Training) -> dict[str, Axis]:
+        edges = len(training.X) if self.target_graph == "cosine" else 1  # what L1 grows with
+        return super()._search_axes(training) | {
+            "lambda1": lambda1_axis(self.lambda2, training),
+            "lambda3": Axis(0.1 / self._graphs().n_neighbors, 10**0.5, reach=10, zero=True),
+            "lambda4": Axis(0.1 / edges, 10**0.5, reach=10, zero=True),
+        }
 
     def _graphs(self) -> Graphs:
         check_choice("target_graph", self.target_graph, ("shifted", "cosine"))

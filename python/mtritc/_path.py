@@ -41,13 +41,14 @@ class Options:
     seed: int = 0
 
 
-def choose_solver(solver: str, rows: int, targets: int, memory: float) -> str:
+def choose_solver(solver: str, rows: int, targets: int, gaps: bool, memory: float) -> str:
     """Settles "auto", and refuses a solver that cannot fit in `memory` bytes."""
     width = -(-targets // 8) * 8  # of a Lanczos block
     needs = {"direct": 8.0 * rows * (3 * rows + 8 * targets), "lanczos": 8.0 * rows * 40 * width}
     if solver == "auto":
         # Lanczos takes a few dozen blocks, and gains nothing once they span a third of the space.
-        cheaper = rows <= max(300, 30 * width if width > 32 else 0)
+        # With gaps in Y it must start again for each guess at them.
+        cheaper = rows <= max(8000 if gaps else 250, 30 * width if width > 32 else 0)
         fits = needs["direct"] <= max(memory, needs["lanczos"])
         solver = "direct" if cheaper and fits else "lanczos"
     if needs[solver] > memory:
@@ -69,7 +70,8 @@ class PathSolver:
     def solver(self, options: Options) -> str:
         """The solver that `fit` uses with these options."""
         rows, targets = self.training.Y.shape
-        return choose_solver(options.solver, rows, targets, self._memory)
+        gaps = bool(np.isnan(self.training.Y).any())
+        return choose_solver(options.solver, rows, targets, gaps, self._memory)
 
     def fit(
         self,

@@ -74,6 +74,14 @@ class Training:
         return self._graphs[n_neighbors]
 
     @cached_property
+    def power(self) -> float:
+        """The mean square of the targets that are not all zero: 1 if they are standardised."""
+        squares = np.nan_to_num(self.Y) ** 2
+        totals = np.einsum("i,iq->q", self.weights, squares)
+        counts = np.einsum("i,iq->q", self.weights, ~np.isnan(self.Y))
+        return float(np.mean(totals[totals > 0] / counts[totals > 0])) if totals.any() else 1.0
+
+    @cached_property
     def _distances(self) -> Array | None:
         """The squared distances, for wide data, where they cost more than the rest of a fit."""
         rows, wide = len(self.X), len(self._features) >= max(48, len(self.X) / 12)

@@ -1,0 +1,103 @@
+"""Held-out predictions for many candidates on one split."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import _safe_indexing
+
+from mtritc._base import KernelRegressor
+from mtritc._isa import core
+from mtritc._latent import LatentRegressor
+from mtritc._path import PathSolver
+from mtritc._training import Training
+from mtritc._types import Array, Indices
+from mtritc._validation import Data
+from mtritc.kernels import Kernel
+
+_KEEP_ROWS = 2500  # up to this size, every fold keeps its kernel matrix between calls
+
+
+class RefitFold:
+    """For any of our estimators: one fit for each candidate, on the user's own X."""
+
+    def __init__(self, X: Any, data: Data, train: Indices, test: Indices, pairwise: bool) -> None:
+        if pairwise:
+            self._X, self._X_test = (np.asarray(X)[np.ix_(rows, train)] for rows in (train, test))
+        else:
+            table = X if hasattr(X, "columns") else data.X
+            self._X, self._X_test = (_safe_indexing(table, rows) for rows in (train, test))
+        self._train = data.rows(train)
+
+    def predict(self, models: Sequence[KernelRegressor]) -> Iterator[Array | None]:
+        """Each model's predictions, in order."""
+        weights = self._train.weights
+        extra = {} if np.all(weights == 1) else {"sample_weight": weights}
+        for model in models:
+            with warnings.catch_warnings():
+                warnings.simplefilter(
+                    "ignore", ConvergenceWarning
+                )  # the refit warns, if it matters
+                fitted = clone(model).fit(self._X, self._train.Y, **extra)
+            yield fitted.predict(self._X_test)
+
+
+class PathFold:
+    """For the estimators on the shared solver.
+
+    The scaling, distances and neighbours are computed once, from the training rows alone. A kernel
+    matrix serves all the graph weights, and a basis all the penalties.
+    """
+
+    def __init__(
+        self, data: Data, kernel: Kernel, train: Indices, test: Indices, slack: float
+    ) -> None:
+        self._train, self._X_test, self._kernel = data.rows(train), data.X[test], kernel
+        self._slack = slack  # multiplies the tolerance
+        self._trainings: dict[bool, Training] = {}
+        self._solver: tuple[object, PathSolver] | None = None
+
+    def predict(self, models: Sequence[LatentRegressor]) -> Iterator[Array | None]:
+        """Each model's predictions in order, or None where its objective has no minimum.
+
+        Models share work when they stand next to each other.
+        """
+        keys = groupby(models, key=lambda m: (self._kernel_key(m), m._graphs(), m._options()))
+        for (kernel_key, graphs, options), group in keys:
+            path = list(group)
+            solver = self._path_solver(kernel_key, path[0])
+            penalties = [model._penalty(solver.training) for model in path]
+            try:
+                fits = solver.fit(
+                    penalties, graphs, replace(options, tol=self._slack * options.tol)
+                )
+            except core.IndefiniteLoss:
+                yield from [None] * len(path)
+                continue
+            form = solver.training.form(solver.terms, np.hstack([fit.B for fit in fits]))
+            ends = np.cumsum([fit.U.shape[1] for fit in fits])
+            latent = form.in_batches(form.components[0].latent, self._X_test, int(ends[-1]))
+            for fit, columns in zip(fits, np.split(latent, ends[:-1], axis=1), strict=True):
+                yield form.outputs.invert(np.einsum("ik,qk->iq", columns, fit.U))
+        if len(self._train.X) > _KEEP_ROWS:
+            self._solver = None
+
+    @staticmethod
+    def _kernel_key(model: LatentRegressor) -> object:
+        return model.standardize, id(model.kernel), np.asarray(model.gamma).tolist()
+
+    def _path_solver(self, key: object, model: LatentRegressor) -> PathSolver:
+        if self._solver is None or self._solver[0] != key:
+            self._solver = None  # free the last matrix first
+            if model.standardize not in self._trainings:
+                training = Training(self._train, self._kernel, model.standardize)
+                self._trainings[model.standardize] = training
+            training = self._trainings[model.standardize]
+            kernel = self._kernel if model._is_precomputed() else model._kernel()
+            self._solver = key, PathSolver(training, kernel.terms(training.columns))
+        return self._solver[1]

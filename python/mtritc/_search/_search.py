@@ -1,0 +1,113 @@
+"""The course of a search, from the splits to the refit."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, KFold, ParameterGrid, check_cv
+
+from mtritc._base import KernelRegressor
+from mtritc._isa import core
+from mtritc._latent import LatentRegressor
+from mtritc._progress import progress_bar
+from mtritc._search._climb import Climb
+from mtritc._search._folds import PathFold, RefitFold
+from mtritc._search._results import Fold, Results
+from mtritc._search._scoring import fold_scorer
+from mtritc._training import Training
+from mtritc._types import Indices
+from mtritc._validation import Data
+
+_Self = TypeVar("_Self", bound="Search")
+
+# An adaptive search needs only the order of its candidates, and an error in the predictions
+# changes their score by about its square.
+_ADAPTIVE_SLACK = 40.0
+
+
+class Search(KernelRegressor):
+    """A subclass gives the estimator to tune, and the grid, where None means adaptively."""
+
+    cv: Any
+    scoring: Any
+    random_state: Any
+    verbose: bool
+
+    def _template(self) -> KernelRegressor:
+        raise NotImplementedError
+
+    def _grid(self) -> Mapping[str, Any] | None:
+        raise NotImplementedError
+
+    def fit(
+        self: _Self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> _Self:
+        """Scores the candidates on the folds, and fits the best of them on all the rows."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        template = self._template()
+        data, kernel = template._read(X, y, sample_weight)
+        grid = self._grid()
+        axes = template._search_axes(
+            Training(data, kernel, getattr(template, "standardize", False))
+        )
+        grid = dict.fromkeys(axes) if grid is None else grid
+        for name in [name for name, values in grid.items() if values is None and name not in axes]:
+            raise ValueError(f"{name} cannot be searched adaptively here. Give a list of values.")
+        axes = {name: axis for name, axis in axes.items() if grid.get(name, ()) is None}
+        listed = list(ParameterGrid({n: v for n, v in grid.items() if v is not None}))
+
+        folds: list[Fold] = []
+        for train, test in self._splits(data, groups):
+            fold = (
+                PathFold(data, kernel, train, test, _ADAPTIVE_SLACK if axes else 1.0)
+                if isinstance(template, LatentRegressor)
+                else RefitFold(X, data, train, test, template._is_precomputed())
+            )
+            folds.append((fold, fold_scorer(self.scoring, data.rows(train), data.rows(test))))
+
+        total = None if axes else len(listed) * len(folds)
+        with progress_bar(self.verbose, type(self).__name__, " fits", total) as advance:
+            results = Results(template, folds, advance)
+            Climb(axes, getattr(template, "_strength", None), listed, results.score).run()
+        self.cv_results_, self.n_splits_ = results.table(), len(folds)
+        del results, folds, fold  # their kernel matrices, before the refit makes its own
+        self._refit(X, y, sample_weight)
+        return self
+
+    def _splits(self, data: Data, groups: ArrayLike | None) -> list[tuple[Indices, Indices]]:
+        splitter = self.cv
+        if isinstance(splitter, int | np.integer):
+            shuffled = KFold(splitter, shuffle=True, random_state=self.random_state)
+            splitter = shuffled if groups is None else GroupKFold(splitter)
+        rows = np.arange(len(data.X))
+        splits = check_cv(splitter).split(data.X, data.Y[:, 0] if data.flat else data.Y, groups)
+        found = [(rows[train], rows[test]) for train, test in splits]
+        if not found or not all(len(train) and len(test) for train, test in found):
+            raise ValueError("cv must give at least one split, with rows on both of its sides.")
+        return found
+
+    def _refit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
+        """Takes on the fitted attributes of the best candidate that all the rows allow."""
+        extra = {} if sample_weight is None else {"sample_weight": sample_weight}
+        order = np.argsort(self.cv_results_["rank_test_score"], kind="stable")
+        for index in order:
+            params = self.cv_results_["params"][index]
+            model = self._template().set_params(**clone(params, safe=False))
+            try:
+                model.fit(X, y, **extra)
+            except core.IndefiniteLoss:
+                if index == order[-1]:
+                    raise
+            else:
+                break
+        self.__dict__.update({n: value for n, value in vars(model).items() if n.endswith("_")})
+        self.best_estimator_, self.best_index_, self.best_params_ = model, int(index), params
+        self.best_score_ = float(self.cv_results_["mean_test_score"][index])
