@@ -1,0 +1,63 @@
+#include "svr/working_set.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace mtritc::svr {
+namespace {
+
+/// Adds to `chosen` the `count` other rows of the lowest finite `score`, or all that there are.
+template <class Score>
+Index choose(std::vector<bool>& chosen, Index count, Score score) {
+  std::vector<std::pair<double, Index>> ranked;
+  for (Index i = 0; i < std::ssize(chosen); ++i) {
+    if (!chosen[i] && score(i) < kInfinity) ranked.emplace_back(score(i), i);
+  }
+  count = std::clamp<Index>(count, 0, std::ssize(ranked));
+  std::ranges::nth_element(ranked, ranked.begin() + count);
+  for (Index k = 0; k < count; ++k) chosen[ranked[k].second] = true;
+  return count;
+}
+
+/// A fixed scramble of the rows, which differs from round to round.
+double scramble(const Dual& dual, Index i) {
+  const auto bits = std::bit_cast<std::uint64_t>(dual.residual[i]) + static_cast<std::uint64_t>(i);
+  return static_cast<double>((bits * 0x9E3779B97F4A7C15U) >> 11U);
+}
+
+}  // namespace
+
+Indices working_set(const Dual& dual, const Optimality& state, Index capacity) {
+  Index free = 0;
+  Index violators = 0;
+  for (Index i = 0; i < dual.size(); ++i) {
+    if (dual.is_free(i)) {
+      ++free;
+    } else if (dual.rise(i) > state.intercept || dual.fall(i) < state.intercept) {
+      ++violators;
+    }
+  }
+  // The margin takes in rows that are about to violate.
+  const Index newcomers = std::min(violators, std::max<Index>(1024, dual.size() / 12));
+  const Index margin = free / 4 + 128;
+  const Index size = std::min(capacity, free + newcomers + margin);
+
+  // Without room for all, a random share of the free rows keeps two sets from taking turns.
+  const Index kept = std::min(free, size - std::min(newcomers + margin, size / 3));
+  std::vector<bool> chosen(dual.size());
+  Index left = size;
+  const Index share = (size - kept) / 2;
+  left -= choose(chosen, kept,
+                 [&](Index i) { return dual.is_free(i) ? scramble(dual, i) : kInfinity; });
+  left -= choose(chosen, share, [&](Index i) { return -dual.rise(i); });
+  choose(chosen, left, [&](Index i) { return dual.fall(i); });
+
+  Indices rows;
+  for (Index i = 0; i < dual.size(); ++i) {
+    if (chosen[i]) rows.push_back(i);
+  }
+  return rows;
+}
+
+}  // namespace mtritc::svr
