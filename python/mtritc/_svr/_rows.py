@@ -1,0 +1,40 @@
+"""The training rows as the dual sees them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mtritc._training import Training
+from mtritc._types import Array, Indices
+from mtritc._validation import Data
+from mtritc.kernels import Kernel
+
+
+class DistinctRows(Training):
+    """The distinct rows (x, y) that have weight, sorted, each with the sum of its copies' weights.
+
+    Copies would only make the dual singular. Without them, and in a fixed order, a weight of 2 is
+    exactly a repeated row, and the order of the user's rows does not matter.
+    """
+
+    def __init__(self, data: Data, kernel: Kernel, standardize: bool) -> None:
+        kept = np.flatnonzero(data.weights)
+        table = np.hstack([data.X, data.Y])[kept]
+        order = np.lexsort(table.T[::-1])
+        table = table[order]
+        is_first = np.r_[True, (table[1:] != table[:-1]).any(axis=1)]
+
+        self.given = data
+        self.position = np.zeros(len(data.X), np.intp)  # of each given row that has weight
+        self.position[kept[order]] = np.cumsum(is_first) - 1
+        weights = np.bincount(self.position, data.weights)
+        distinct = replace(data.rows(kept[order[is_first]]), weights=weights)
+        super().__init__(distinct, kernel, standardize)
+
+    def weights_of(self, rows: Indices) -> Array:
+        """The weight of each distinct row among some of the given rows."""
+        return np.bincount(self.position[rows], self.given.weights[rows], len(self.X))
+
+    def spread(self, beta: Array) -> Array:
+        """β (targets × distinct rows) on the given rows: copies share it by their weights."""
+        return beta[:, self.position] * (self.given.weights / self.weights[self.position])
