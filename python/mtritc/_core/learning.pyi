@@ -1,0 +1,25 @@
+"""The kernel as a Gaussian process. cpp/learning/process.hpp gives the contracts."""
+
+from collections.abc import Sequence
+
+from mtritc._core import Term
+from mtritc._types import Array
+
+class TermGradient:
+    weight: float
+    relevances: Array
+
+class Evidence:
+    value: float
+    noise: float
+    terms: list[TermGradient]
+
+class LeaveOneOut:
+    alpha: Array
+    precision: Array
+
+class Process:
+    def __init__(self, terms: Sequence[Term], X: Array, noise: Array) -> None: ...
+    def evidence(self, Y: Array, freedom: float, /) -> Evidence: ...
+    def leave_one_out(self, Y: Array, /) -> LeaveOneOut: ...
+    def complete(self, Y: Array, omega: Array, /) -> Array: ...
