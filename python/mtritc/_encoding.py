@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from sklearn.utils.validation import check_array
 
 from mtritc._scaling import Scaling
@@ -32,6 +33,7 @@ class TableEncoder:
     categories: tuple[tuple[str, ...] | None, ...]  # for each column; None if it holds numbers
     fill: Array  # what stands in for a missing number
     flagged: tuple[int, ...]  # the columns that get an indicator of missing cells
+    dates: tuple[int, ...] = ()  # the columns that held dates
 
     @classmethod
     def learn(cls, table: Any) -> "TableEncoder":
@@ -45,7 +47,9 @@ class TableEncoder:
         # Columns that are always missing together share one flag.
         gappy = np.flatnonzero(missing.any(axis=0) & ~empty)
         flags = {missing[:, j].tobytes(): int(j) for j in gappy[::-1]}
-        return cls(categories, fill, tuple(sorted(flags.values())))
+        kinds = (infer_dtype(_column(cells, j)) for j in range(len(categories)))
+        dates = tuple(j for j, kind in enumerate(kinds) if kind in _DATES)
+        return cls(categories, fill, tuple(sorted(flags.values())), dates)
 
     def transform(self, table: Any) -> Array:
         """The finite matrix for a table with the columns of `learn`."""
@@ -148,7 +152,7 @@ def _numbers(column: pd.Series, label: str) -> Array:
     """A column of numbers, or of dates or durations, which are counted in seconds."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
-    kind = pd.api.types.infer_dtype(column)
+    kind = infer_dtype(column)
     if kind in _DATES:
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if kind in _DATES + _DURATIONS:

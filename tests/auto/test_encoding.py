@@ -58,6 +58,7 @@ def test_dates_and_durations_are_seconds_and_an_empty_column_is_constant():
         }
     )
     expected = [[86400, 60, 0], [172800, 120, 0]]
+    assert TableEncoder.learn(table).dates == (0,)
     assert_array_equal(TableEncoder.learn(table).transform(table), expected)
 
 

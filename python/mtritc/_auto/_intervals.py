@@ -1,0 +1,91 @@
+"""Conformal prediction intervals, scaled by how much the model knows near each row."""
+
+import warnings
+from dataclasses import dataclass, replace
+from numbers import Real
+
+import numpy as np
+
+from mtritc._form import FittedForm
+from mtritc._terms import Terms, gram
+from mtritc._types import Array
+
+_NEIGHBORS = 20
+_BATCH = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The held-out rows, with the sizes of their residuals in standard units.
+
+    A row's scale grows with the residuals of its nearest anchors, and with its distance from them.
+    An interval is that scale times a quantile of the anchors' own residuals over their scales.
+    """
+
+    terms: Terms  # the kernel whose distance is used
+    anchors: Array
+    errors: Array  # anchors × targets; NaN where the target was unknown
+    reach: float  # the mean distance from an anchor to its neighbours
+    scores: Array  # the errors over their scales, each column in order, with NaN last
+
+    @classmethod
+    def learn(cls, terms: Terms, anchors: Array, residuals: Array) -> "Calibration":
+        """From the residuals that the anchors had when they were held out."""
+        errors = np.abs(residuals)
+        draft = cls(terms, anchors, errors, 1.0, errors)
+        local, distances = draft._surroundings(anchors, leave_out=True)
+        draft = replace(draft, reach=max(float(distances.mean()), 1e-6))
+        return replace(draft, scores=np.sort(errors / draft._scale(local, distances), axis=0))
+
+    def interval(self, form: FittedForm, codes: Array, coverage: float) -> tuple[Array, Array]:
+        """The low and high ends about `form.predict(codes)`."""
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
+            raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}.")
+        middle, units = form.predict(codes), form.outputs.scale
+        units = units * np.where(units > 0, self._multipliers(coverage), 0)
+        radius = units * form.in_batches(self._scales, codes, len(units))
+        return middle - radius.reshape(middle.shape), middle + radius.reshape(middle.shape)
+
+    def _multipliers(self, coverage: float) -> Array:
+        """For each target, the ⌈(n + 1) · coverage⌉-th of its n scores, or ∞ if there is none."""
+        counts = np.count_nonzero(~np.isnan(self.scores), axis=0)
+        ranks = np.ceil((counts + 1) * coverage * (1 - 1e-12)).astype(np.intp)
+        if (ranks > counts).any():
+            warnings.warn(
+                f"coverage={coverage} needs {np.ceil(coverage / (1 - coverage) - 1e-9):.0f} "
+                f"held-out values of a target, and one has {counts.min()}, so its interval is "
+                "infinite. Lower the coverage.",
+                stacklevel=4,
+            )
+        chosen = self.scores[np.minimum(ranks, counts) - 1, np.arange(len(counts))]
+        return np.where(ranks > counts, np.inf, chosen)
+
+    def _scales(self, X: Array) -> Array:
+        """Rows × targets, for rows as the kernel sees them."""
+        return self._scale(*self._surroundings(X, leave_out=False))
+
+    def _scale(self, local: Array, distances: Array) -> Array:
+        usual = np.maximum(_known_mean(self.errors, 0.0), 1e-12)
+        return np.sqrt(local**2 + usual**2 * (0.02 + 0.2 * (distances[:, None] / self.reach) ** 2))
+
+    def _surroundings(self, X: Array, leave_out: bool) -> tuple[Array, Array]:
+        """The mean error of each row's nearest anchors, and their mean distance from it."""
+        kernel, usual = gram(self.terms, self.anchors), _known_mean(self.errors, 0.0)
+        diagonal, count = kernel.diagonal(), max(1, min(_NEIGHBORS, len(self.anchors) - 1))
+        local, distances = np.empty((len(X), len(usual))), np.empty(len(X))
+        for first in range(0, len(X), _BATCH):
+            batch = slice(first, first + _BATCH)
+            own = gram(self.terms, X[batch]).diagonal()
+            squares = np.maximum(own[:, None] + diagonal - 2 * kernel.matrix(X[batch]), 0)
+            if leave_out and len(X) > 1:
+                np.fill_diagonal(squares[:, batch], np.inf)
+            nearest = np.argpartition(squares, count - 1)[:, :count]
+            local[batch] = _known_mean(self.errors[nearest.T], usual)
+            distances[batch] = np.sqrt(np.take_along_axis(squares, nearest, 1)).mean(axis=1)
+        return local, distances
+
+
+def _known_mean(A: Array, default: Array | float) -> Array:
+    """The mean along the first axis of what is not NaN, or `default` where all is."""
+    counts = np.count_nonzero(~np.isnan(A), axis=0)
+    return np.where(counts > 0, np.nansum(A, axis=0) / np.maximum(counts, 1), default)

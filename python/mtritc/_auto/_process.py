@@ -1,0 +1,87 @@
+"""What a learned kernel says about the targets, as a Gaussian process on blocks of rows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from mtritc._auto._blocks import block_size, local_blocks
+from mtritc._auto._family import Family, LearnedKernel
+from mtritc._isa import core
+from mtritc._types import Array, Indices
+
+_FREEDOM = 4.0  # of the prior on each target's scale
+
+
+class Blocks:
+    """Rows X with targets Y, where NaN is unknown, and relative noise variances `spread`."""
+
+    def __init__(self, X: Array, Y: Array, spread: Array) -> None:
+        self.X, self.Y, self.spread = X, Y, spread
+        self.positions = X[:, X.shape[1] // 2 :]
+        self.rows = local_blocks(self.positions, np.arange(len(X)), block_size(Y))
+
+    def objective(self, theta: Array, family: Family, temper: float) -> tuple[float, Array]:
+        """−log posterior, and its gradient. The likelihood is raised to the power `temper`."""
+        gradient = family.precision * theta
+        value = 0.5 * float(np.sum(gradient * theta))
+        kernel = family.kernel(theta)
+        process = self.processes(kernel)
+        for rows in self.rows:
+            evidence = process(rows).evidence(self.Y[rows], _FREEDOM)
+            value += temper * evidence.value
+            gradient += temper * family.gradient(theta, evidence)
+        return value, gradient
+
+    def learn(
+        self, family: Family, temper: float, steps: int, advance: Callable[[int], object]
+    ) -> LearnedKernel:
+        """The kernel after at most `steps` of L-BFGS from the prior's mode."""
+        theta = np.zeros(len(family.precision))
+        if steps == 0:
+            return family.kernel(theta)
+        result = minimize(
+            self.objective,
+            theta,
+            (family, temper),
+            "L-BFGS-B",
+            jac=True,
+            callback=lambda _: advance(1),
+            options={"maxiter": steps, "maxfun": 2 * steps, "maxcor": 20},
+        )
+        return replace(family.kernel(result.x), steps=result.nit)
+
+    def leave_one_out(self, kernel: LearnedKernel) -> tuple[Array, Array]:
+        """Each cell's residual when its row is left out, and its variance. NaN if it is unknown."""
+        alpha, precision = np.empty_like(self.Y), np.empty_like(self.Y)
+        process = self.processes(kernel)
+        for rows in self.rows:
+            result = process(rows).leave_one_out(self.Y[rows])
+            alpha[rows], precision[rows] = result.alpha, result.precision
+        variances = 1 / np.where(precision > 0, precision, np.nan)
+        return alpha * variances, variances
+
+    def processes(self, kernel: LearnedKernel) -> Callable[[Indices], core.learning.Process]:
+        """A function from some row numbers to the process on those rows."""
+        terms = []
+        for term in kernel.terms():
+            (f,) = term.factors
+            metric, profile = getattr(core.Metric, f.metric), getattr(core.Profile, f.profile)
+            factor = core.Factor(metric, f.features, f.scales, None, profile, f.gamma, 0, 1)
+            terms.append(core.Term(term.weight, [factor]))
+        noise = kernel.noise * self.spread
+        return lambda rows: core.learning.Process(terms, self.X[rows], noise[rows])
+
+
+def second_moments(A: Array) -> Array:
+    """The mean product of each pair of columns, over the rows where neither is NaN."""
+    known, filled = (~np.isnan(A)).astype(np.float64), np.nan_to_num(A)
+    pairs = np.einsum("ip,iq->pq", known, known)
+    return np.einsum("ip,iq->pq", filled, filled) / np.maximum(pairs, 1)
+
+
+def unit_columns(A: Array) -> Array:
+    """A with a mean square of 1 in each column that is not all zero."""
+    sizes = np.sqrt(np.nanmean(A**2, axis=0))
+    return A / np.where(sizes > 0, sizes, 1)

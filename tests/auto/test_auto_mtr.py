@@ -1,0 +1,158 @@
+"""AutoMTR on problems whose truth is planted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import ExtraTreesRegressor
+from threadpoolctl import threadpool_limits
+
+from mtritc import AutoMTR
+from mtritc.metrics import arrmse
+
+
+def shop(rows, seed):
+    """A raw table, its targets, and those targets without their noise of 0.2."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        rng.normal(size=(rows, 5)), columns=["price", "junk1", "junk2", "junk3", "age"]
+    )
+    X["region"] = rng.choice(["north", "south", "west"], rows)
+    X["open"] = rng.random(rows) < 0.5
+    X["same"] = 7.0
+    X.loc[rng.random(rows) < 0.2, "junk1"] = np.nan
+    demand = np.sin(2 * X["price"]) + 1.5 * (X["region"] == "south")
+    upkeep = np.abs(X["age"]) + X["open"]
+    truth = pd.DataFrame({"sales": demand, "visits": demand, "cost": upkeep, "loss": -upkeep})
+    return X, truth + 0.2 * rng.normal(size=truth.shape), truth
+
+
+@pytest.fixture(scope="module")
+def model():
+    return AutoMTR().fit(*shop(250, 0)[:2])
+
+
+def test_it_recovers_a_planted_function_from_a_raw_table(model):
+    X, _, truth = shop(500, 1)
+    assert np.sqrt(np.mean((model.predict(X) - truth.to_numpy()) ** 2)) < 0.12
+
+
+def test_the_importances_name_the_features_that_matter(model):
+    importances = model.feature_importances_
+    assert set(importances.nlargest(4).index) == {"price", "age", "region", "open"}
+    assert importances[["junk1", "junk2", "junk3"]].sum() < 0.05
+    assert importances["same"] == 0
+    assert importances.sum() == pytest.approx(1)
+
+
+def test_the_structure_groups_related_targets(model):
+    U = model.structure_.div(np.linalg.norm(model.structure_, axis=1), axis=0)
+    assert U.loc["sales"] @ U.loc["visits"] > 0.9
+    assert U.loc["cost"] @ U.loc["loss"] < -0.9
+    assert abs(U.loc["sales"] @ U.loc["cost"]) < 0.3
+    assert_allclose(model.blend_.sum(axis=1), 1)
+
+
+def test_the_kernel_weights_find_a_linear_truth(rng):
+    X = rng.normal(size=(120, 6))
+    weights = AutoMTR().fit(X, X @ rng.normal(size=6) + 0.3 * rng.normal(size=120)).kernel_weights_
+    assert weights[["rough linear", "smooth linear"]].sum() > 0.8
+    assert weights.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("coverage", [0.5, 0.9])
+def test_intervals_cover_new_rows(model, coverage):
+    X, Y, _ = shop(2000, 1)
+    low, high = model.predict_interval(X, coverage)
+    assert np.mean((low <= Y) & (high >= Y)) == pytest.approx(coverage, abs=0.04)
+
+
+def test_intervals_widen_with_the_noise_and_away_from_the_data(rng):
+    x = rng.uniform(-1, 1, 300)
+    y = np.sin(3 * x) + np.where(x > 0, 0.4, 0.05) * rng.normal(size=300)
+    low, high = AutoMTR().fit(x[:, None], y).predict_interval([[-0.5], [0.5], [-5.0]])
+    quiet, noisy, far = high - low
+    assert noisy > 2 * quiet
+    assert far > 3 * quiet
+
+
+def test_a_coverage_beyond_the_data_is_infinite(model):
+    with pytest.warns(UserWarning, match="needs 999 held-out values"):
+        low, high = model.predict_interval(shop(3, 1)[0], 0.999)
+    assert np.isneginf(low).all()
+    assert np.isposinf(high).all()
+
+
+@pytest.mark.parametrize("coverage", [0, 1, 90, "0.9", np.nan])
+def test_a_bad_coverage_is_refused(model, coverage):
+    with pytest.raises(ValueError, match="coverage must be between 0 and 1"):
+        model.predict_interval(shop(3, 1)[0], coverage)
+
+
+def test_a_new_category_and_new_gaps_give_finite_answers(model):
+    X = shop(5, 1)[0].assign(region="east", price=np.nan)
+    assert np.isfinite([model.predict(X), *model.predict_interval(X)]).all()
+
+
+def test_a_rarely_known_target_learns_from_its_twin():
+    X, Y, _ = shop(200, 0)
+    Y.loc[20:, "visits"] = np.nan
+    Y.loc[190:] = np.nan
+    new, _, truth = shop(500, 1)
+    together = AutoMTR().fit(X, Y).predict(new)[:, 1]
+    alone = AutoMTR().fit(X[:20], Y["visits"][:20]).predict(new)
+    assert arrmse(truth["visits"], together) < 0.5 * arrmse(truth["visits"], alone)
+
+
+def test_a_target_with_no_known_value_is_named():
+    X, Y, _ = shop(20, 0)
+    with pytest.raises(ValueError, match="no known value in column 'cost'"):
+        AutoMTR().fit(X, Y.assign(cost=np.nan))
+
+
+def test_a_target_with_one_or_two_known_values_fits():
+    X, Y, _ = shop(30, 0)
+    Y.loc[1:, "cost"] = Y.loc[2:, "loss"] = np.nan
+    predictions = AutoMTR().fit(X, Y).predict(X)
+    assert_array_equal(predictions[:, 2], Y["cost"][0])
+    assert np.isfinite(predictions).all()
+
+
+def test_outliers_in_the_targets_do_not_steer_it():
+    X, Y, _ = shop(250, 0)
+    Y.loc[:4] += 30
+    new, _, truth = shop(500, 1)
+    X, new = (pd.get_dummies(table).fillna(0) for table in (X, new))
+    forest = ExtraTreesRegressor(50, min_samples_leaf=5, random_state=0).fit(X, Y)
+    error = arrmse(truth, AutoMTR().fit(X, Y).predict(new))
+    assert error < 0.5 * arrmse(truth, forest.predict(new))
+
+
+def test_a_large_table_is_learned_on_blocks_and_fitted_on_every_row(rng):
+    X = rng.uniform(-1, 1, (5500, 2))
+    truth = np.sin(3 * X[:, 0]) * X[:, 1]
+    y = truth + 0.3 * rng.normal(size=len(X))
+    model = AutoMTR(max_iter=5).fit(X[:5000], y[:5000])
+    assert len(model.form_.components[0].centers) == 5000
+    assert np.std(model.predict(X[5000:]) - truth[5000:]) < 0.04
+
+
+def test_the_threads_do_not_change_it():
+    X, Y, _ = shop(120, 0)
+    with threadpool_limits(1):
+        one = AutoMTR().fit(X, Y).predict(X)
+    with threadpool_limits(2):
+        assert_allclose(AutoMTR().fit(X, Y).predict(X), one, atol=1e-3)
+
+
+def test_progress_goes_to_stderr(capsys):
+    AutoMTR(verbose=True).fit(*shop(20, 0)[:2])
+    output = capsys.readouterr()
+    assert "AutoMTR" in output.err
+    assert not output.out
+
+
+def test_it_beats_a_forest_on_real_data(real_data):
+    X, Y, new, truth = real_data.standardized_split("atp7d", 220)
+    forest = ExtraTreesRegressor(50, max_features=0.5, random_state=0).fit(X, Y)
+    assert arrmse(truth, AutoMTR().fit(X, Y).predict(new)) < arrmse(truth, forest.predict(new))
