@@ -1,0 +1,97 @@
+"""An open file's header, and its rows in chunks."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from mtritc._tables._cells import Column, TableError, fold, tidy
+from mtritc._tables._header import HEAD_ROWS, Row, find_header, is_blank
+
+CHUNK_CELLS = 200_000
+MAX_COLUMNS = 100_000
+_TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|mean|average|合计|总计):?")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each chunk has one Column for each of `names`. The chunks can be taken once."""
+
+    names: list[str]
+    chunks: Iterator[list[Column]]
+    place: str = ""  # where in the file the table was found, if not at its top
+    separator: str | None = None
+    unnamed: frozenset[int] = frozenset()  # these are called "column 3" and so on
+    row_labels: frozenset[int] = frozenset()  # those of them that pandas or R wrote as an index
+    categories: frozenset[int] = frozenset()  # the file says that these hold categories
+
+    def whole(self) -> list[Column]:
+        """All the rows, as one chunk."""
+        rows: list[int] = []
+        cells: list[list[Any]] = [[] for _ in self.names]
+        for chunk in self.chunks:
+            rows += chunk[0].rows
+            for gathered, column in zip(cells, chunk, strict=True):
+                gathered += column.cells
+        return [Column(name, column, rows) for name, column in zip(self.names, cells, strict=True)]
+
+
+def filled_rows(rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
+    """The rows that are not empty, with their numbers."""
+    for number, cells in enumerate(rows, 1):
+        if cells and ((isinstance(cells[0], str) and cells[0].strip()) or not is_blank(cells)):
+            yield number, cells
+
+
+def from_rows(
+    rows: Iterator[Row], wanted: Collection[str], place: str = "", separator: str | None = None
+) -> Table:
+    """The table among `rows`, whose header probably has the `wanted` names."""
+    head = list(islice(rows, HEAD_ROWS))
+    if not head:
+        raise TableError("The file is empty.")
+    position, _ = find_header(head, wanted)
+    number, cells = head[position]
+    if len(cells) > MAX_COLUMNS:
+        raise TableError(f"Row {number} has {len(cells):,} columns. The limit is {MAX_COLUMNS:,}.")
+    unnamed = frozenset(j for j, cell in enumerate(cells) if not tidy(cell))
+    names = [tidy(cell) or f"column {j + 1}" for j, cell in enumerate(cells)]
+    named = 1 + max(set(range(len(names))) - unnamed, default=0)
+    chunks = _chunks(chain(head[position + 1 :], rows), names, named)
+    places = [place, f"header in row {number}" if position else ""]
+    return Table(names, chunks, ", ".join(filter(None, places)), separator, unnamed, unnamed & {0})
+
+
+def _chunks(rows: Iterator[Row], names: list[str], named: int) -> Iterator[list[Column]]:
+    size = max(CHUNK_CELLS // len(names), 64)
+    batch = list(islice(rows, size))
+    while batch:
+        following = list(islice(rows, size))
+        if not following:
+            _refuse_totals(batch)
+        numbers = [number for number, _ in batch]
+        even = [row[1] if len(row[1]) == len(names) else _even(row, names, named) for row in batch]
+        columns = zip(names, zip(*even, strict=True), strict=True)
+        yield [Column(name, cells, numbers) for name, cells in columns]
+        batch = following
+
+
+def _even(row: Row, names: list[str], named: int) -> list[Any]:
+    """The row at the header's width. Only empty cells outside the named columns may differ."""
+    number, cells = row
+    if len(cells) < named or not is_blank(cells[len(names) :]):
+        raise TableError(
+            f"Row {number}, which starts with {tidy(cells[0])[:40]!r}, has {len(cells)} "
+            f"field{'s' * (len(cells) != 1)}, but the header has {named}."
+        )
+    return [*cells, *[""] * (len(names) - len(cells))][: len(names)]
+
+
+def _refuse_totals(rows: Sequence[Row]) -> None:
+    for number, cells in rows[1:][-3:]:
+        j, label = next(((j, tidy(cell)) for j, cell in enumerate(cells) if tidy(cell)), (0, ""))
+        if _TOTAL.fullmatch(fold(label)):
+            alike = sum(fold(other[j]) == fold(label) for _, other in rows if j < len(other))
+            if alike == 1:
+                raise TableError(f"Row {number} ({label!r}) sums up the rows above. Delete it.")
