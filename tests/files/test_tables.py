@@ -242,4 +242,4 @@ def test_queries_match_names_and_labels_across_chunks(tmp_path, monkeypatch):
     assert ids[0][0].cells[0] == "007"
     assert_array_equal(X.depth, [2] * 100 + [2.5, np.nan])
     assert X["land use"].tolist() == ["Meadow"] * 100 + ["bog", "7"]
-    assert (queries.missing, queries.unseen) == ({"Depth": 1}, {"land use": (1, "bog")})
+    assert (queries.missing, queries.unseen) == ({"Depth": 1}, {"Land_Use": (1, "bog")})

@@ -32,14 +32,14 @@ def read_workbook(stream: BinaryIO, wanted: Collection[str], sheet: str | None) 
 
 
 def _rows(book: calamine.CalamineWorkbook, name: str) -> Iterator[Row]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     if sheet.start is None:
         return
     rows = ([_value(cell) for cell in row] for row in sheet.iter_rows(preserve_errors=True))
-    try:
-        merged = sheet.merged_cell_ranges
-    except calamine.MergedCellsNotSupported:
-        merged = []
     left = sheet.start[1]
     tall = [(top, bottom, j - left) for (top, j), (bottom, right) in merged if j == right >= left]
     yield from filled_rows(_fill_down(rows, tall))
