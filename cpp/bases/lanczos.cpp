@@ -16,6 +16,7 @@ Lanczos::Lanczos(const KernelOperator& K, const LossOperator& M, const MatrixVie
       width_(block_width(Y.cols())),
       rows_(round_up(Y.rows(), width_)),
       random_(seed),
+      W_(rows_, width_, K.precision()),
       T_{Matrix(0, width_ + 1)} {
   Matrix W = padded(M.solve(M.weights().asDiagonal() * Y, tolerance), rows_, width_);
   const double scale = W.norm() / std::sqrt(static_cast<double>(Y.size()));
@@ -31,16 +32,6 @@ Matrix Lanczos::times_m(const Matrix& W) const {
   return V;
 }
 
-/// Takes out of W its part in the basis so far, given V = M W.
-void Lanczos::subtract_basis(Matrix& W, const Matrix& V) const {
-  Index left = size();
-  for (const Matrix& slab : slabs_) {
-    const auto used = slab.leftCols(std::min(left, slab.cols()));
-    add_product(W, used, -inner(used, V));
-    left -= used.cols();
-  }
-}
-
 /// Makes W orthonormal, and orthogonal to the basis, as the next block. Returns the upper
 /// triangular R with W = next block · R. `scale` is the size of what W was the small remainder of.
 ///
@@ -50,15 +41,13 @@ Matrix Lanczos::orthonormalize(Matrix W, double scale) {
   const Matrix identity = Matrix::Identity(width_, width_);
   Matrix R = identity;
   for (int pass = 0; pass < 12; ++pass) {
-    if (size() > 0) subtract_basis(W, times_m(W));
+    const double removed = size() > 0 ? W_.project_out(W, times_m(W)) : 0;
     const Matrix V = times_m(W);
     const Matrix gram = inner(W, V);
     require(gram.allFinite(), "The kernel's values are too large to work with. Scale the data.");
-    const double energy = std::max({gram.trace(), scale * scale, 1e-200});
-    const bool sound =
-        cholesky(gram - 1e-5 * gram.trace() / static_cast<double>(width_) * identity -
-                 1e-14 * energy * identity)
-            .has_value();
+    const double energy = std::max({gram.trace() + removed, scale * scale, 1e-200});
+    const double least = (1e-5 * gram.trace() + 0.1 * removed) / static_cast<double>(width_);
+    const bool sound = cholesky(gram - (least + 1e-14 * energy) * identity).has_value();
     const Matrix factor =
         cholesky(sound ? gram : gram + (1e-12 * gram.trace() + 1e-24 * energy) * identity)
             .value_or(std::sqrt(energy) * identity);
@@ -81,13 +70,6 @@ Matrix Lanczos::orthonormalize(Matrix W, double scale) {
   throw std::invalid_argument("The Lanczos basis broke down. Use solver='direct'.");
 }
 
-void Lanczos::keep_block() {
-  const Index slab_width = width_ * std::max<Index>(1, 96 / width_);
-  if (size() % slab_width == 0) slabs_.emplace_back(rows_, slab_width);
-  slabs_.back().middleCols(size() % slab_width, width_) = next_w_;
-  T_.columns.conservativeResize(size() + width_, Eigen::NoChange);
-}
-
 void Lanczos::step() {
   // K Vⱼ = Wⱼ₋₁ Cⱼᵀ + Wⱼ Aⱼ + Wⱼ₊₁ Cⱼ₊₁, with A on T's diagonal and the couplings C below it.
   Matrix W = K_.apply(next_v_.topRows(K_.size()));
@@ -97,7 +79,8 @@ void Lanczos::step() {
   add_product(W, next_w_, -A);
   A = (0.5 * (A + A.transpose())).eval();
 
-  keep_block();
+  W_.append(next_w_);
+  T_.columns.conservativeResize(W_.cols(), Eigen::NoChange);
   previous_w_ = std::move(next_w_);
   coupling_ = complete() ? Matrix::Zero(width_, width_) : orthonormalize(std::move(W), A.norm());
   for (Index j = 0; j < width_; ++j) {
@@ -114,14 +97,7 @@ Matrix Lanczos::residual(const MatrixView& X) const {
 }
 
 Matrix Lanczos::combine(const MatrixView& X) const {
-  Matrix W = Matrix::Zero(M_.size(), X.cols());
-  Index first = 0;
-  for (const Matrix& slab : slabs_) {
-    const Index count = std::min(X.rows() - first, slab.cols());
-    add_product(W, slab.topLeftCorner(M_.size(), count), X.middleRows(first, count));
-    first += count;
-  }
-  return M_.apply(W);
+  return M_.apply(W_.combine(X).topRows(M_.size()));
 }
 
 }  // namespace mtritc

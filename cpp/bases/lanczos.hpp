@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
-
+#include "bases/column_store.hpp"
 #include "linalg/band.hpp"
-#include "operators/kernel_operator.hpp"
 #include "operators/loss_operator.hpp"
 
 namespace mtritc {
@@ -42,9 +40,8 @@ class Lanczos {
 
  private:
   [[nodiscard]] Matrix times_m(const Matrix& W) const;
-  void subtract_basis(Matrix& W, const Matrix& V) const;
+
   Matrix orthonormalize(Matrix W, double scale);
-  void keep_block();
 
   const KernelOperator& K_;
   const LossOperator& M_;
@@ -52,7 +49,7 @@ class Lanczos {
   Index rows_;  // N, rounded up to whole blocks by rows on which K is zero
   Random random_;
 
-  std::vector<Matrix> slabs_;  // the columns of W, several blocks to a slab
+  ColumnStore W_;
   Matrix previous_w_, next_w_, next_v_;
   Band T_;
   Matrix coupling_;  // the block of T that would come next below the diagonal

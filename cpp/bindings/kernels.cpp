@@ -2,6 +2,7 @@
 
 #include "bindings/bindings.hpp"
 #include "kernels/evaluate.hpp"
+#include "linalg/statistics.hpp"
 
 namespace mtritc {
 namespace {
@@ -31,6 +32,11 @@ Array evaluate(const Gram& gram, const std::optional<MatrixView>& X) {
 }  // namespace
 
 void bind_kernels(py::module_& module) {
+  module.def("column_statistics", [](const MatrixView& A, const Vector& weights) {
+    auto statistics = without_gil([&] { return column_statistics(A, weights); });
+    return std::pair(std::move(statistics.mean), std::move(statistics.deviation));
+  });
+
   py::enum_<Metric>(module, "Metric", py::module_local())
       .value("dot", Metric::dot)
       .value("squared_euclidean", Metric::squared_euclidean)

@@ -53,9 +53,12 @@ void parallel_for(Index count, double flops, const std::function<void(Index, int
     const int thread = omp_get_thread_num();
     const int team = omp_get_num_threads();
     try {
-      for (Index turn = thread; !failed; turn += team) {
-        const Index item = schedule == Schedule::fixed ? turn : next++;
-        if (item >= count) break;
+      const bool blocked = schedule == Schedule::blocked;
+      const Index end = blocked ? count * (thread + 1) / team : count;
+      for (Index turn = blocked ? count * thread / team : thread; !failed;
+           turn += blocked ? 1 : team) {
+        const Index item = schedule == Schedule::dynamic ? next++ : turn;
+        if (item >= end) break;
         body(item, thread);
         poll();
       }
@@ -68,9 +71,10 @@ void parallel_for(Index count, double flops, const std::function<void(Index, int
 }
 
 void parallel_ranges(Index count, Index step, double flops,
-                     const std::function<void(Index, Index)>& body) {
-  parallel_for(ceil_div(count, step), flops,
-               [&](Index item, int) { body(item * step, std::min(step, count - item * step)); });
+                     const std::function<void(Index, Index)>& body, Schedule schedule) {
+  parallel_for(
+      ceil_div(count, step), flops,
+      [&](Index item, int) { body(item * step, std::min(step, count - item * step)); }, schedule);
 }
 
 }  // namespace mtritc

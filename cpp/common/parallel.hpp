@@ -9,6 +9,7 @@ namespace mtritc {
 enum class Schedule : std::uint8_t {
   dynamic,  ///< Whichever thread is free takes the next item.
   fixed,    ///< Items are dealt in turn, so sums kept per thread have the same bits in every run.
+  blocked,  ///< Each thread takes one run of items, so it finds its rows still in its cache.
 };
 
 /// How many threads `parallel_for` may use: one inside another `parallel_for`, in a forked child,
@@ -23,7 +24,8 @@ void parallel_for(Index count, double flops, const std::function<void(Index, int
 
 /// `parallel_for` over the ranges [first, first + size) of at most `step` that cover `count`.
 void parallel_ranges(Index count, Index step, double flops,
-                     const std::function<void(Index first, Index size)>& body);
+                     const std::function<void(Index first, Index size)>& body,
+                     Schedule schedule = Schedule::dynamic);
 
 /// The product of some sizes, as an operation count or a number of bytes that cannot overflow.
 template <class... Sizes>

@@ -13,7 +13,7 @@ enum class Solver : std::uint8_t { direct, lanczos };
 struct FitOptions {
   Solver solver = Solver::lanczos;
   Index max_rank = std::numeric_limits<Index>::max();
-  Index max_rounds = 500;
+  Index max_rounds = 1000;
   double tolerance = 5e-4;  ///< on the largest error of a prediction, relative to the size of Y
   std::uint64_t seed = 0;
 };

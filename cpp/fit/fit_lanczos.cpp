@@ -87,7 +87,9 @@ Outcome grow(const Path& path, Lanczos& lanczos, double goal, double cap) {
     if (getenv("MT_TRACE"))
       printf("m=%ld ridge=%.2e err=%.2e noise=%.2e\n", lanczos.size(), now.ridge, now.error,
              now.noise);
-    if (now.noise > (single ? 1 : std::max(1.0, now.error))) return Outcome::precision_limit;
+    // Early forecasts overshoot, so float32 is given up at once only when it is far from enough.
+    if (now.noise > std::max(1.0, single ? std::min(now.error / 10, 5.0) : now.error))
+      return Outcome::precision_limit;
     if (now.error <= goal || lanczos.complete()) return Outcome::converged;
     // Convergence speeds up as it goes, so take a little over half of the steps that seem to be
     // left.
@@ -109,6 +111,7 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
     Outcome outcome = grow(path, lanczos, goal, cap);
     if (single && outcome == Outcome::precision_limit) return std::nullopt;
     const LanczosBasis basis(lanczos, path.total);
+    if (single && basis.indefiniteness() > 1e-6) return std::nullopt;
     require(basis.indefiniteness() < 1e-5, "The kernel matrix is not positive semi-definite.");
 
     // A column of U of length t takes the ridge λ1/t² and the right-hand side Y u/t².
@@ -130,16 +133,19 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
     const Matrix residual =
         path.M.diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * path.check(hardest).residual;
     const Matrix to_targets = hardest.U * (ridges / penalty.lambda1).asDiagonal();
-    const double error = prediction_error(path, residual, ridges, to_targets);
+    const double whole = prediction_error(path, residual, ridges, to_targets);
+    const double unfinished = prediction_error(
+        path, lanczos.residual(coordinates(hardest.U, penalty)), ridges, hardest.U);
+    // The rest is rounding. It is spread over all directions, so it harms predictions less.
+    const double rounding = std::sqrt(std::max(0.0, whole * whole - unfinished * unfinished)) / 2;
     if (getenv("MT_TRACE"))
-      printf("checked err=%.2e ridge=%.2e rounds=%zu\n", error,
+      printf("checked err=%.2e %.2e ridge=%.2e rounds=%zu\n", unfinished, rounding,
              ridges.size() ? ridges.minCoeff() : 0., hardest.history.size());
-    if (error <= 1) return fits;
+    if (std::hypot(std::min(unfinished, whole), rounding) <= 1) return fits;
 
     if (outcome == Outcome::converged) {
-      const Matrix unfinished = lanczos.residual(coordinates(hardest.U, penalty));
       cap = ridges.minCoeff();
-      if (prediction_error(path, unfinished, ridges, hardest.U) > 0.6 * error) continue;
+      if (unfinished > rounding && !lanczos.complete()) continue;
       if (single) return std::nullopt;
       outcome = Outcome::precision_limit;
     }

@@ -14,7 +14,7 @@ Workspace::Workspace(const Gram& gram, double bytes) : gram_(gram), bytes_(bytes
           "The kernel's values overflow. Scale the data, or lower gamma or the degree.");
   require(diagonal.minCoeff() >= 0, "The kernel matrix is not positive semi-definite.");
   scale_ = diagonal.mean();
-  precision_ = std::abs(std::log10(scale_)) < 10 ? Precision::float32 : Precision::float64;
+  precision_ = std::abs(std::log10(scale_)) < 6 ? Precision::float32 : Precision::float64;
 }
 
 const KernelOperator& Workspace::stored() {

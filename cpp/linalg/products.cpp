@@ -11,14 +11,16 @@ namespace {
 constexpr Index kThin = 64;  // up to this many columns, packing the operands does not pay
 constexpr Index kStep = 96;
 
-/// C += A B for a thin B. Sums that are long and few are split into a fixed number of parts.
-void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B) {
+/// C += A B for a thin B, or C = A B if `overwrite`. Sums that are long and few are split into a
+/// fixed number of parts.
+void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B, bool overwrite) {
   const Index rows = C.rows();
   const Index depth = B.rows();
   const Index cols = round_up(B.cols(), simd::kLanes<double>);
   if (cols != B.cols()) {
-    Matrix wider = Matrix::Zero(rows, cols);
-    add_thin(wider, A, padded(B, depth, cols));
+    Matrix wider(rows, cols);
+    add_thin(wider, A, padded(B, depth, cols), true);
+    if (overwrite) C.setZero();
     C += wider.leftCols(C.cols());
     return;
   }
@@ -32,16 +34,24 @@ void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B) {
   };
   const double flops = volume(2, rows, depth, cols);
   if (rows > 2 * kStep || depth < 4 * kStep) {
-    parallel_ranges(rows, kStep, flops, [&](Index first, Index size) {
-      add_part(C.middleRows(first, size), first, 0, depth);
-    });
+    parallel_ranges(
+        rows, kStep, flops,
+        [&](Index first, Index size) {
+          if (overwrite) C.middleRows(first, size).setZero();
+          add_part(C.middleRows(first, size), first, 0, depth);
+        },
+        Schedule::blocked);
     return;
   }
   const Index length = ceil_div(depth, depth < 64 * kStep ? 4 : 32);
   Matrix parts = Matrix::Zero(ceil_div(depth, length) * rows, cols);
-  parallel_ranges(depth, length, flops, [&](Index first, Index size) {
-    add_part(parts.middleRows(first / length * rows, rows), 0, first, first + size);
-  });
+  parallel_ranges(
+      depth, length, flops,
+      [&](Index first, Index size) {
+        add_part(parts.middleRows(first / length * rows, rows), 0, first, first + size);
+      },
+      Schedule::blocked);
+  if (overwrite) C.setZero();
   for (Index first = 0; first < parts.rows(); first += rows) C += parts.middleRows(first, rows);
 }
 
@@ -60,35 +70,38 @@ void add_wide(MatrixSlot C, const Left& A, const MatrixView& B) {
   });
 }
 
+/// C += A B or Aᵀ B, or C = that if `overwrite`.
+void multiply(MatrixSlot C, const MatrixView& A, bool transposed, const MatrixView& B,
+              bool overwrite) {
+  if (C.size() == 0) return;
+  if (B.cols() <= kThin && B.rows() > 0) {
+    const Index stride = A.outerStride();
+    add_thin(C, {A.data(), transposed ? 1 : stride, transposed ? stride : 1}, B, overwrite);
+    return;
+  }
+  if (overwrite) C.setZero();
+  if (B.rows() > 0) transposed ? add_wide(C, A.transpose(), B) : add_wide(C, A, B);
+}
+
 }  // namespace
 
 void add_product(MatrixSlot C, const MatrixView& A, const MatrixView& B) {
-  if (C.size() == 0 || B.size() == 0) return;
-  if (B.cols() <= kThin) {
-    add_thin(C, {A.data(), A.outerStride(), 1}, B);
-  } else {
-    add_wide(C, A, B);
-  }
+  multiply(C, A, false, B, false);
 }
 
 void add_inner(MatrixSlot C, const MatrixView& A, const MatrixView& B) {
-  if (C.size() == 0 || B.size() == 0) return;
-  if (B.cols() <= kThin) {
-    add_thin(C, {A.data(), 1, A.outerStride()}, B);
-  } else {
-    add_wide(C, A.transpose(), B);
-  }
+  multiply(C, A, true, B, false);
 }
 
 Matrix product(const MatrixView& A, const MatrixView& B) {
-  Matrix C = Matrix::Zero(A.rows(), B.cols());
-  add_product(C, A, B);
+  Matrix C(A.rows(), B.cols());
+  multiply(C, A, false, B, true);
   return C;
 }
 
 Matrix inner(const MatrixView& A, const MatrixView& B) {
-  Matrix C = Matrix::Zero(A.cols(), B.cols());
-  add_inner(C, A, B);
+  Matrix C(A.cols(), B.cols());
+  multiply(C, A, true, B, true);
   return C;
 }
 

@@ -1,7 +1,7 @@
 // Threaded dense products. Their results have the same bits on any number of threads.
 #pragma once
 
-#include "common/matrix.hpp"
+#include "common/parallel.hpp"
 
 namespace mtritc {
 
@@ -21,8 +21,11 @@ Matrix inner(const MatrixView& A, const MatrixView& B);
 template <class T = double>
 MatrixOf<T> padded(const MatrixView& A, Index rows, Index cols) {
   MatrixOf<T> result(rows, cols);
-  result.topLeftCorner(A.rows(), A.cols()) = A.cast<T>();
-  result.topRightCorner(A.rows(), cols - A.cols()).setZero();
+  const auto copy = [&](Index first, Index count) {
+    if (cols > A.cols()) result.middleRows(first, count).setZero();
+    result.block(first, 0, count, A.cols()) = A.middleRows(first, count).cast<T>();
+  };
+  parallel_ranges(A.rows(), 96, volume(20, A.size()), copy, Schedule::blocked);
   result.bottomRows(rows - A.rows()).setZero();
   return result;
 }

@@ -73,23 +73,27 @@ Matrix KernelOperator::multiply(const Buffer<T>& storage, const MatrixView& V) c
       if (t >= stored_) compute_tile(t, tile);
       const Index top = tiles_[t].first * kTile;
       const Index left = tiles_[t].second * kTile;
+      const std::span<const T> next(tile + kArea, t + 1 < stored_ ? kArea : 0);
       simd::multiply_add<T>({tile, kTile, 1}, &input(left, 0), cols, kTile, kTile, cols,
-                            &sum(top, 0), cols);
+                            &sum(top, 0), cols, next.first(next.size() / 2));
       if (top == left) continue;
       simd::multiply_add<T>({tile, 1, kTile}, &input(top, 0), cols, kTile, kTile, cols,
-                            &sum(left, 0), cols);
+                            &sum(left, 0), cols, next.last(next.size() / 2));
     }
   };
   parallel_for(ceil_div(count, run), volume(2, rows, rows, cols), multiply_run, Schedule::fixed);
 
   Matrix result(V.rows(), V.cols());
-  parallel_ranges(V.rows(), 256, volume(20, V.size()), [&](Index first, Index size) {
-    auto out = result.middleRows(first, size);
-    out.setZero();
-    for (const Matrix& sum : sums) {
-      if (sum.size() > 0) out += sum.block(first, 0, size, V.cols());
-    }
-  });
+  parallel_ranges(
+      V.rows(), kTile, volume(20, V.size()),
+      [&](Index first, Index size) {
+        auto out = result.middleRows(first, size);
+        out.setZero();
+        for (const Matrix& sum : sums) {
+          if (sum.size() > 0) out += sum.block(first, 0, size, V.cols());
+        }
+      },
+      Schedule::blocked);
   return result;
 }
 

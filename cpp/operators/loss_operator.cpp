@@ -58,21 +58,25 @@ LossOperator::LossOperator(Vector weights, const Graph& graph, double lambda3, c
 Matrix LossOperator::apply(const MatrixView& V) const {
   Matrix result(V.rows(), V.cols());
   const double flops = volume(8, V.cols(), size() + std::ssize(graph_.indices));
-  parallel_ranges(size(), 128, flops, [&](Index first, Index count) {
-    if (lambda3_ == 0) {
-      result.middleRows(first, count) =
-          diagonal_.segment(first, count).asDiagonal() * V.middleRows(first, count);
-      return;
-    }
-    for (Index row = first; row < first + count; ++row) {
-      const double d = diagonal_[row];
-      Index col = 0;
-      for (; col + 16 <= V.cols(); col += 16)
-        sparse_row<16>(graph_, lambda3_, d, V, row, col, result);
-      for (; col + 8 <= V.cols(); col += 8) sparse_row<8>(graph_, lambda3_, d, V, row, col, result);
-      for (; col < V.cols(); ++col) sparse_row<1>(graph_, lambda3_, d, V, row, col, result);
-    }
-  });
+  parallel_ranges(
+      size(), 96, flops,
+      [&](Index first, Index count) {
+        if (lambda3_ == 0) {
+          result.middleRows(first, count) =
+              diagonal_.segment(first, count).asDiagonal() * V.middleRows(first, count);
+          return;
+        }
+        for (Index row = first; row < first + count; ++row) {
+          const double d = diagonal_[row];
+          Index col = 0;
+          for (; col + 16 <= V.cols(); col += 16)
+            sparse_row<16>(graph_, lambda3_, d, V, row, col, result);
+          for (; col + 8 <= V.cols(); col += 8)
+            sparse_row<8>(graph_, lambda3_, d, V, row, col, result);
+          for (; col < V.cols(); ++col) sparse_row<1>(graph_, lambda3_, d, V, row, col, result);
+        }
+      },
+      Schedule::blocked);
   add_product(result, factor_, -inner(factor_, V));
   return result;
 }

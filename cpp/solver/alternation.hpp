@@ -12,6 +12,7 @@ struct Round {
 };
 
 /// The paper's alternation on the reduced problem, with rebalancing between its two steps.
+/// When it slows down, it gathers Nesterov's momentum, and keeps it while the objective falls.
 /// Between rounds U has orthogonal columns, and Z is the A-step's answer for that U.
 class Alternation {
  public:
@@ -19,8 +20,9 @@ class Alternation {
   Alternation(const Reduced& problem, const Penalty& penalty, Matrix U);
 
   /// Takes rounds until Z is within about `tolerance` of its limit, relatively, or until the
-  /// history holds `max_rounds`. Returns whether it converged.
-  bool converge(double tolerance, Index max_rounds);
+  /// history holds `max_rounds`. Four rounds of momentum that gain less than `stall` end it too.
+  /// Returns whether it converged.
+  bool converge(double tolerance, Index max_rounds, double stall = -1);
 
   /// Carries on from `other`, which has reached a lower objective, and keeps its rounds below ours.
   void adopt(Alternation other);
@@ -36,6 +38,7 @@ class Alternation {
 
  private:
   void move_to(Matrix U);
+  void drop_vanishing();
   Round take_round();
 
   const Reduced* problem_;
@@ -45,6 +48,9 @@ class Alternation {
   Moments moments_;
   double objective_ = 0;
   std::vector<Round> history_;
+  Matrix behind_;          // where the last round would have ended without momentum, or empty
+  Index streak_ = 0;       // rounds since the momentum last started
+  bool gathered_ = false;  // a long streak has shown that small steps do not mean the end is near
 };
 
 }  // namespace mtritc

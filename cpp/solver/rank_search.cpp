@@ -152,16 +152,16 @@ Minimum minimize(const Reduced& problem, const Penalty& penalty, const SearchOpt
       state.converge(rough, options.max_rounds);
       state = Alternation(problem, penalty, moves.strongest(state, options.max_rank));
     }
+    const auto margin = [&] { return 2e-6 * std::abs(state.objective()) + 1e-13 * problem.total; };
     const auto improves = [&](const std::optional<Matrix>& U) {
       if (!U) return false;
       Alternation trial(problem, penalty, *U);
-      trial.converge(rough, options.max_rounds - std::ssize(state.history()));
-      const double margin = 2e-6 * std::abs(state.objective()) + 1e-13 * problem.total;
-      if (!(trial.objective() < state.objective() - margin)) return false;
+      trial.converge(rough, options.max_rounds - std::ssize(state.history()), margin());
+      if (!(trial.objective() < state.objective() - margin())) return false;
       state.adopt(std::move(trial));
       return true;
     };
-    while (state.converge(rough, options.max_rounds) &&
+    while (state.converge(rough, options.max_rounds, margin()) &&
            std::ssize(state.history()) < options.max_rounds &&
            (improves(moves.retune(state)) || improves(moves.drop(state)) ||
             improves(moves.add(state, options.max_rank)))) {

@@ -38,7 +38,7 @@ Matrix solve_latent(const Reduced& problem, const MatrixView& U, double lambda1)
   const Matrix gram = inner(U, U);
   const Vector scales = gram.diagonal().cwiseSqrt().cwiseInverse();
   const Matrix cosines = scales.asDiagonal() * gram * scales.asDiagonal();
-  if (cosines.isIdentity(1e-13))
+  if (cosines.isIdentity(1e-11))
     return solve_columns(U, gram.diagonal());  // as rebalancing left it
   const auto [g, E] = symmetric_eigen(gram);
   return product(solve_columns(product(U, E), g), E.transpose());
@@ -54,7 +54,7 @@ Rebalanced rebalance(const Moments& moments, const MatrixView& U, const Penalty&
   const Vector t = squares.head(rank).unaryExpr(
       [&](double square) { return penalty.length(std::sqrt(square)); });
   return {product(Q, E.leftCols(rank)) * t.asDiagonal(),
-          inner(R, E.leftCols(rank)) * t.cwiseInverse().asDiagonal()};
+          inner(R, E.leftCols(rank)) * t.cwiseInverse().asDiagonal(), E.leftCols(rank)};
 }
 
 }  // namespace mtritc

@@ -31,6 +31,7 @@ Matrix solve_latent(const Reduced& problem, const MatrixView& U, double lambda1)
 struct Rebalanced {
   Matrix U;
   Matrix mixing;
+  Matrix rotation;  ///< orthonormal: U · rotationᵀ has its columns nearest to those of the old U
 };
 Rebalanced rebalance(const Moments& moments, const MatrixView& U, const Penalty& penalty);
 

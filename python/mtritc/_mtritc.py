@@ -110,7 +110,7 @@ class MTRITC(LatentRegressor):
         standardize: bool = True,
         solver: str = "auto",
         tol: float = 5e-4,
-        max_iter: int = 500,
+        max_iter: int = 1000,
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:

@@ -36,7 +36,7 @@ class Options:
 
     solver: str = "auto"
     max_rank: int | None = None
-    max_iter: int = 500
+    max_iter: int = 1000
     tol: float = 5e-4
     seed: int = 0
 

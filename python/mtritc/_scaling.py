@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mtritc._isa import core
 from mtritc._types import Array
 
 
@@ -22,20 +23,7 @@ class Scaling:
     @classmethod
     def standard(cls, A: Array, weights: Array) -> "Scaling":
         """Weighted z-scores of the cells that are not NaN. Every column needs one."""
-        low, high = np.fmin.reduce(A), np.fmax.reduce(A)
-        middle, radius = low / 2 + high / 2, high / 2 - low / 2
-        constant = radius <= np.spacing(np.abs(middle))  # but for rounding
-        unit = (A - middle) / np.where(constant, np.inf, radius)  # in [−1, 1]: squares are safe
-        unknown = np.isnan(unit)
-        total = weights.sum()
-        if unknown.any():
-            total = np.einsum("i,ij->j", weights, ~unknown)
-        unit[unknown] = 0
-        mean = np.einsum("i,ij->j", weights, unit) / total
-        unit -= mean
-        unit[unknown] = 0
-        deviation = np.sqrt(np.einsum("i,ij,ij->j", weights, unit, unit) / total)
-        return cls(middle + radius * mean, radius * deviation)
+        return cls(*core.column_statistics(A, weights))
 
     def apply(self, A: Array) -> Array:
         """To standard units, as float64 in C order."""

@@ -15,6 +15,28 @@ from mtritc._types import Array
 Fold = tuple[Any, Callable[[Array], float]]  # a RefitFold or a PathFold, and its scorer
 
 
+def mean_scores(splits: Array) -> Array:
+    """The mean of each row. A fold that has nothing to score says nothing about any candidate."""
+    return np.nansum(splits, axis=1) / np.maximum((~np.isnan(splits)).sum(axis=1), 1)
+
+
+def results_table(candidates: list[Params], splits: Array, means: Array) -> dict[str, Any]:
+    """As GridSearchCV's `cv_results_`."""
+    table: dict[str, Any] = {"params": candidates}
+    for name in sorted({name for params in candidates for name in params}):
+        column = np.fromiter((params.get(name) for params in candidates), object)
+        numeric = all(isinstance(value, float) for value in column)
+        table[f"param_{name}"] = column.astype(float) if numeric else column
+    table |= {f"split{i}_test_score": column for i, column in enumerate(splits.T)}
+    spread = np.ma.masked_invalid(splits).std(axis=1).filled(np.nan)
+    ranks = rankdata(-np.nan_to_num(means, nan=-np.inf), method="min").astype(np.int32)
+    return table | {
+        "mean_test_score": means,
+        "std_test_score": spread,
+        "rank_test_score": ranks,
+    }
+
+
 class Results:
     """Scores candidates on every fold, and remembers them."""
 
@@ -38,29 +60,15 @@ class Results:
                 feasible[i] &= predictions is not None
                 splits[i, column] = np.nan if predictions is None else scorer(predictions)
                 self._advance(1)
-        # A fold that has nothing to score says nothing about any candidate.
-        means = np.nansum(splits, axis=1) / np.maximum((~np.isnan(splits)).sum(axis=1), 1)
+        means = mean_scores(splits)
         self._params += candidates
         self._splits += list(splits)
         self._means += np.where(feasible, means, np.nan).tolist()
         return np.where(feasible, means, -np.inf).tolist()
 
     def table(self) -> dict[str, Any]:
-        """As GridSearchCV's `cv_results_`."""
-        splits, means = np.array(self._splits), np.array(self._means)
-        table: dict[str, Any] = {"params": self._params}
-        for name in sorted({name for params in self._params for name in params}):
-            column = np.fromiter((params.get(name) for params in self._params), object)
-            numeric = all(isinstance(value, float) for value in column)
-            table[f"param_{name}"] = column.astype(float) if numeric else column
-        table |= {f"split{i}_test_score": column for i, column in enumerate(splits.T)}
-        spread = np.ma.masked_invalid(splits).std(axis=1).filled(np.nan)
-        ranks = rankdata(-np.nan_to_num(means, nan=-np.inf), method="min").astype(np.int32)
-        return table | {
-            "mean_test_score": means,
-            "std_test_score": spread,
-            "rank_test_score": ranks,
-        }
+        """All that has been scored so far."""
+        return results_table(self._params, np.array(self._splits), np.array(self._means))
 
     def _model(self, params: Params) -> KernelRegressor:
         """The template with `params`. Candidates with equal kernels get one and the same object."""

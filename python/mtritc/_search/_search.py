@@ -27,6 +27,22 @@ _Self = TypeVar("_Self", bound="Search")
 _ADAPTIVE_SLACK = 40.0
 
 
+def splits(
+    cv: Any, data: Data, groups: ArrayLike | None, random_state: Any
+) -> list[tuple[Indices, Indices]]:
+    """The training and test rows of each split. A number means shuffled, or grouped, folds."""
+    if isinstance(cv, int | np.integer):
+        cv = (
+            KFold(cv, shuffle=True, random_state=random_state) if groups is None else GroupKFold(cv)
+        )
+    rows = np.arange(len(data.X))
+    pairs = check_cv(cv).split(data.X, data.Y[:, 0] if data.flat else data.Y, groups)
+    found = [(rows[train], rows[test]) for train, test in pairs]
+    if not found or not all(len(train) and len(test) for train, test in found):
+        raise ValueError("cv must give at least one split, with rows on both of its sides.")
+    return found
+
+
 class Search(KernelRegressor):
     """A subclass gives the estimator to tune, and the grid, where None means adaptively."""
 
@@ -65,7 +81,7 @@ class Search(KernelRegressor):
         listed = list(ParameterGrid({n: v for n, v in grid.items() if v is not None}))
 
         folds: list[Fold] = []
-        for train, test in self._splits(data, groups):
+        for train, test in splits(self.cv, data, groups, self.random_state):
             fold = (
                 PathFold(data, kernel, train, test, _ADAPTIVE_SLACK if axes else 1.0)
                 if isinstance(template, LatentRegressor)
@@ -81,18 +97,6 @@ class Search(KernelRegressor):
         del results, folds, fold  # their kernel matrices, before the refit makes its own
         self._refit(X, y, sample_weight)
         return self
-
-    def _splits(self, data: Data, groups: ArrayLike | None) -> list[tuple[Indices, Indices]]:
-        splitter = self.cv
-        if isinstance(splitter, int | np.integer):
-            shuffled = KFold(splitter, shuffle=True, random_state=self.random_state)
-            splitter = shuffled if groups is None else GroupKFold(splitter)
-        rows = np.arange(len(data.X))
-        splits = check_cv(splitter).split(data.X, data.Y[:, 0] if data.flat else data.Y, groups)
-        found = [(rows[train], rows[test]) for train, test in splits]
-        if not found or not all(len(train) and len(test) for train, test in found):
-            raise ValueError("cv must give at least one split, with rows on both of its sides.")
-        return found
 
     def _refit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
         """Takes on the fitted attributes of the best candidate that all the rows allow."""

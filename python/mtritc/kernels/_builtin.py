@@ -27,9 +27,10 @@ class _Builtin(Kernel):
         features = data.select(self.features)
         power = 1 if metric == "manhattan" else 2  # the metric's degree in the features
         if isinstance(self.gamma, str) and self.gamma == "scale":
-            spread = float(np.sum(data.variances[list(features)] ** (power / 2)))
-            if not spread < 1e300:
+            deviations = data.deviations[list(features)]
+            if not np.all(deviations < 1e150):
                 raise ValueError("The features are too large to square. Scale them.")
+            spread = float(np.sum(deviations**power))
             return Factor(metric, profile, features, 1 / spread if spread > 1e-300 else 1.0)
         if np.ndim(self.gamma) == 0:
             return Factor(metric, profile, features, check_number("gamma", self.gamma))

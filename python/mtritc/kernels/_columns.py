@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from mtritc._scaling import Scaling
 from mtritc._types import Array
 
 Features: TypeAlias = Sequence[int | str] | int | str | None
@@ -51,10 +52,7 @@ class Columns:
         return column_indices(features, self.X.shape[1], self.names)
 
     @cached_property
-    def variances(self) -> Array:
-        """Of each column."""
+    def deviations(self) -> Array:
+        """The standard deviation of each column."""
         weights = np.ones(len(self.X)) if self.weights is None else self.weights
-        weights = weights / weights.sum()
-        centred = self.X - self.X[0]
-        centred -= np.einsum("i,ij->j", weights, centred)
-        return np.einsum("i,ij,ij->j", weights, centred, centred)
+        return Scaling.standard(self.X, weights).scale

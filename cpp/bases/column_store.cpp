@@ -1,0 +1,100 @@
+#include "bases/column_store.hpp"
+
+#include <algorithm>
+
+#include "common/parallel.hpp"
+#include "linalg/microkernel.hpp"
+#include "linalg/products.hpp"
+
+namespace mtritc {
+
+ColumnStore::ColumnStore(Index rows, Index width, Precision precision)
+    : rows_(rows),
+      width_(width),
+      slab_width_(width * std::max<Index>(1, kTile / width)),
+      single_(precision == Precision::float32) {}
+
+template <class T>
+Eigen::Map<MatrixOf<T>> ColumnStore::slab(Index number) const {
+  return {reinterpret_cast<T*>(slabs_[number].data()), rows_, slab_width_};
+}
+
+void ColumnStore::append(const MatrixView& block) {
+  const Index offset = cols_ % slab_width_;
+  if (offset == 0) slabs_.emplace_back(rows_ * slab_width_ * (single_ ? 4 : 8));
+  const Index last = cols_ / slab_width_;
+  parallel_ranges(
+      rows_, kTile, volume(20, block.size()),
+      [&](Index first, Index count) {
+        if (single_) {
+          slab<float>(last).block(first, offset, count, width_) =
+              block.middleRows(first, count).cast<float>();
+        } else {
+          slab<double>(last).block(first, offset, count, width_) = block.middleRows(first, count);
+        }
+      },
+      Schedule::blocked);
+  cols_ += width_;
+}
+
+template <class T>
+double ColumnStore::project_out_as(MatrixSlot block, const MatrixView& image) const {
+  // Each thread has its own rows, the same in both passes, so they stay in its cache.
+  const Index parts = thread_count();
+  const Index length = round_up(ceil_div(rows_, parts), 8);
+  const auto for_tiles = [&](const auto& multiply) {
+    const auto run = [&](Index part, int) {
+      const Index end = std::min(rows_, (part + 1) * length);
+      for (Index col = 0; col < cols_; col += slab_width_) {
+        for (Index row = part * length; row < end; row += kTile) {
+          const Index height = std::min(kTile, end - row);
+          const T* tile = &slab<T>(col / slab_width_)(row, 0);
+          const Index next_height = std::min(kTile, end - row - height);
+          multiply(part, row, height, col, std::min(slab_width_, cols_ - col), tile,
+                   std::span(tile + height * slab_width_, next_height * slab_width_));
+        }
+      }
+    };
+    parallel_for(parts, volume(2, cols_, block.size()), run, Schedule::fixed);
+  };
+
+  const MatrixOf<T> rounded = padded<T>(image, rows_, width_);
+  Matrix sums = Matrix::Zero(parts * cols_, width_);
+  for_tiles(
+      [&](Index part, Index row, Index height, Index col, Index cols, const T* tile, auto next) {
+        simd::multiply_add<T>({tile, 1, slab_width_}, &rounded(row, 0), width_, cols, height,
+                              width_, &sums(part * cols_ + col, 0), width_, next);
+      });
+  for (Index part = 1; part < parts; ++part)
+    sums.topRows(cols_) += sums.middleRows(part * cols_, cols_);
+
+  const MatrixOf<T> overlaps = -sums.topRows(cols_).cast<T>();
+  for_tiles([&](Index, Index row, Index height, Index col, Index cols, const T* tile, auto next) {
+    simd::multiply_add<T>({tile, slab_width_, 1}, &overlaps(col, 0), width_, height, cols, width_,
+                          &block(row, 0), block.outerStride(), next);
+  });
+  return sums.topRows(cols_).squaredNorm();
+}
+
+double ColumnStore::project_out(MatrixSlot block, const MatrixView& image) const {
+  return single_ ? project_out_as<float>(block, image) : project_out_as<double>(block, image);
+}
+
+Matrix ColumnStore::combine(const MatrixView& X) const {
+  Matrix result = Matrix::Zero(rows_, X.cols());
+  parallel_ranges(rows_, kTile, volume(2, rows_, X.size()), [&](Index row, Index height) {
+    Matrix strip(height, cols_);
+    for (Index col = 0; col < cols_; col += slab_width_) {
+      auto part = strip.middleCols(col, std::min(slab_width_, cols_ - col));
+      if (single_) {
+        part = slab<float>(col / slab_width_).block(row, 0, height, part.cols()).cast<double>();
+      } else {
+        part = slab<double>(col / slab_width_).block(row, 0, height, part.cols());
+      }
+    }
+    add_product(result.middleRows(row, height), strip, X);
+  });
+  return result;
+}
+
+}  // namespace mtritc
