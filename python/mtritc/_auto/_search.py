@@ -16,7 +16,8 @@ from mtritc._types import Array, Indices
 _ROUGH = (MATERN32, LAPLACIAN, LINEAR._replace(selective=False))
 _SMOOTH = (MATERN52, RBF, LINEAR)
 _LEARNING_ROWS = 4800
-_GRAPH_ROWS = 2500  # beyond this, each graph would cost as much as all the rest
+# Each graph needs a basis of its own and gains little, so large problems go without.
+_GRAPH_ROWS, _GRAPH_TARGETS = 2500, 32
 _HELD_OUT_ROWS = 1100
 
 
@@ -59,7 +60,7 @@ class Search:
         self.members = (rough, smooth)
 
         self._tried = np.ones((len(PENALTIES), len(STRENGTHS)), bool)
-        self._tried[2:] = len(X) <= _GRAPH_ROWS
+        self._tried[2:] = len(X) <= _GRAPH_ROWS and Y.shape[1] <= _GRAPH_TARGETS
         folds = _folds(informative)
         self.held_out = np.concatenate(folds)
         # These weights make an outlying row count by the size of its error, not by its square.
