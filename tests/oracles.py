@@ -58,7 +58,7 @@ class EigenProblem:
             value = self.total + np.sum(F * (self.h[:, None] * F - 2 * self.R))
             value += lambda1 * np.sum(Z**2) + lambda2 * np.linalg.norm(U, axis=0).sum()
             best = min(best, value)
-            if previous - value < 1e-8 * value:
+            if previous - value < 1e-8 * abs(value):
                 break
             previous = value
         return best

@@ -45,12 +45,11 @@ Matrix Lanczos::orthonormalize(Matrix W, double scale) {
     const Matrix V = times_m(W);
     const Matrix gram = inner(W, V);
     require(gram.allFinite(), "The kernel's values are too large to work with. Scale the data.");
-    const double energy = std::max({gram.trace() + removed, scale * scale, 1e-200});
+    const double energy = std::max({gram.trace() + removed, pass == 0 ? scale * scale : 1, 1e-200});
     const double least = (1e-5 * gram.trace() + 0.1 * removed) / static_cast<double>(width_);
     const bool sound = cholesky(gram - (least + 1e-14 * energy) * identity).has_value();
-    const Matrix factor =
-        cholesky(sound ? gram : gram + (1e-12 * gram.trace() + 1e-24 * energy) * identity)
-            .value_or(std::sqrt(energy) * identity);
+    const double shift = sound ? 0 : 1e-12 * gram.trace() + 1e-24 * energy;
+    const Matrix factor = cholesky(gram + shift * identity).value_or(std::sqrt(energy) * identity);
     const Matrix inverse = solve_upper(factor, identity);
     R = product(factor, R);
     W = product(W, inverse);
@@ -59,13 +58,13 @@ Matrix Lanczos::orthonormalize(Matrix W, double scale) {
       next_w_ = std::move(W);
       return R;
     }
-    // Only null columns take noise, since R is negligible in their rows.
+    // A column that has vanished, and whose row of R is negligible, is free to be anything.
     for (Index j = 0; j < width_; ++j) {
-      if (R.row(j).norm() > 1e-11 * R.norm() + 1e-11 * (pass == 0 ? scale : 0)) continue;
+      if (factor(j, j) > 1e-5 * std::sqrt(energy)) continue;
+      if (R.row(j).norm() > 1e-11 * (R.norm() + scale)) continue;
       W.col(j) = random_matrix(rows_, 1, random_) / std::sqrt(M_.diagonal().sum());
       R.row(j).setZero();
     }
-    scale = 1;
   }
   throw std::invalid_argument("The Lanczos basis broke down. Use solver='direct'.");
 }

@@ -103,6 +103,10 @@ class Filling {
   std::optional<DirectBasis> basis_;
 };
 
+bool lower(const Filling::Point& one, const Filling::Point& other, double margin) {
+  return one.fit.objective < other.fit.objective - margin * std::abs(other.fit.objective);
+}
+
 /// Moves `point` until three steps in a row are below `small`. Returns whether that happened.
 bool descend(Filling& filling, Filling::Point& point, const Penalty& penalty, double small,
              Index max_rounds, std::vector<Round>& history) {
@@ -116,7 +120,7 @@ bool descend(Filling& filling, Filling::Point& point, const Penalty& penalty, do
     for (int cut = 0; cut < 8 && !settled(step); ++cut) {
       const double before = point.gradient.dot(step);
       const double after = next.gradient.dot(step);
-      if (after <= -0.8 * before && next.fit.objective <= point.fit.objective * (1 + 1e-7)) break;
+      if (after <= -0.8 * before && !lower(point, next, 1e-7)) break;
       step *= std::clamp(before / (before - after), 0.1, 0.6);
       next = filling.at(point.cells + step, penalty, &point.fit.U);
     }
@@ -151,7 +155,7 @@ std::vector<Fit> fit_missing(const Path& known, const MatrixView& Y) {
     bool converged = false;
     while ((converged = descend(filling, point, penalty, small, options.max_rounds, history))) {
       Filling::Point fresh = filling.at(point.cells, penalty, nullptr);
-      if (!(fresh.fit.objective < point.fit.objective * (1 - 1e-5))) break;
+      if (!lower(fresh, point, 1e-5)) break;
       point = std::move(fresh);
     }
     cells = point.cells;

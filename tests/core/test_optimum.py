@@ -23,7 +23,7 @@ def check_optimum(X, Y, X_test, penalties, **params):
         for solver in ("direct", "lanczos"):
             model.set_params(lambda1=lambda1, solver=solver).fit(X, Y)
             objective, history = dense_objective(model, K, Y, P), model.history_["objective"]
-            assert objective <= best * (1 + 1e-5), (lambda1, solver)
+            assert objective <= best + 1e-5 * abs(best), (lambda1, solver)
             assert model.objective_ == pytest.approx(objective, rel=1e-7)
             assert history[-1] == pytest.approx(objective, rel=1e-4)
             assert np.all(np.diff(history) <= 1e-9 * np.sum(Y**2))
