@@ -1,16 +1,15 @@
 """SVRCV's folds, and the scores of the settings that it has tried on them."""
 
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtritc._isa import core
-from mtritc._search._results import Results
+from mtritc._search._results import mean_scores, results_table
 from mtritc._search._scoring import fold_scorer
-from mtritc._search._search import Search
+from mtritc._search._search import splits
 from mtritc._svr._rows import DistinctRows
 
 
@@ -21,9 +20,8 @@ class Folds:
         self, rows: DistinctRows, cv: Any, groups: ArrayLike | None, scoring: Any, random_state: Any
     ) -> None:
         data = rows.given
-        search: Any = SimpleNamespace(cv=cv, random_state=random_state)
         self._rows, self._tests, weights = rows, [], []
-        for train, test in Search._splits(search, data, groups):
+        for train, test in splits(cv, data, groups, random_state):
             weighted = test[data.weights[test] > 0]
             if data.weights[train].any() and len(weighted):
                 weights.append(rows.weights_of(train))
@@ -36,7 +34,6 @@ class Folds:
         self.weights = np.array(weights)
         self._params: list[dict[str, float]] = []
         self._scores: list[list[float]] = []
-        self._means: list[float] = []
 
     def score(self, params: dict[str, float], fits: Sequence[core.svr.Fit]) -> float:
         """Records one setting's fits, and returns their mean score."""
@@ -46,12 +43,9 @@ class Folds:
         ]
         self._params.append(params)
         self._scores.append(scores)
-        self._means.append(float(np.nansum(scores) / max(1, np.isfinite(scores).sum())))
-        return self._means[-1]
+        return float(mean_scores(np.array([scores]))[0])
 
     def table(self) -> dict[str, Any]:
         """As GridSearchCV's `cv_results_`."""
-        results: Any = SimpleNamespace(
-            _params=self._params, _splits=self._scores, _means=self._means
-        )
-        return Results.table(results)
+        scores = np.array(self._scores)
+        return results_table(self._params, scores, mean_scores(scores))

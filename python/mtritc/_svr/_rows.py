@@ -27,13 +27,14 @@ class DistinctRows(Training):
         self.given = data
         self.position = np.zeros(len(data.X), np.intp)  # of each given row that has weight
         self.position[kept[order]] = np.cumsum(is_first) - 1
-        weights = np.bincount(self.position, data.weights)
+        weights = np.asarray(np.bincount(self.position, data.weights), float)
         distinct = replace(data.rows(kept[order[is_first]]), weights=weights)
         super().__init__(distinct, kernel, standardize)
 
     def weights_of(self, rows: Indices) -> Array:
         """The weight of each distinct row among some of the given rows."""
-        return np.bincount(self.position[rows], self.given.weights[rows], len(self.X))
+        sums = np.bincount(self.position[rows], self.given.weights[rows], len(self.X))
+        return np.asarray(sums, float)
 
     def spread(self, beta: Array) -> Array:
         """β (targets × distinct rows) on the given rows: copies share it by their weights."""

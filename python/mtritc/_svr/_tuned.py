@@ -97,7 +97,7 @@ class SVRCV(BankRegressor):
         if self.kernels is not None and not (isinstance(self.kernel, str) and self.kernel == "rbf"):
             raise ValueError("Give either kernel or kernels, not both.")
         for name in ("kernels_", "kernel_weights_", "kernel_scales_", "duality_gap_"):
-            vars(self).pop(name, None)  # from an earlier fit with a bank
+            self.__dict__.pop(name, None)  # from an earlier fit with a bank
         data, kernel = self._read(X, y, sample_weight)
         rows = DistinctRows(data, kernel, self.standardize)
         folds = Folds(rows, self.cv, groups, self.scoring, self.random_state)
