@@ -1,11 +1,13 @@
 """AutoMTR on problems whose truth is planted."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import ExtraTreesRegressor
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from mtritc import AutoMTR
 from mtritc.metrics import arrmse
@@ -143,6 +145,15 @@ def test_the_threads_do_not_change_it():
         one = AutoMTR().fit(X, Y).predict(X)
     with threadpool_limits(2):
         assert_allclose(AutoMTR().fit(X, Y).predict(X), one, atol=1e-3)
+
+
+def test_overlapping_fits_agree_and_leave_the_thread_pools_as_they_were():
+    X, Y, _ = shop(40, 0)
+    before = threadpool_info()
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(lambda _: AutoMTR().fit(X, Y).predict(X), range(3))
+    assert_allclose(others, [first, first], atol=1e-6)
+    assert threadpool_info() == before
 
 
 def test_progress_goes_to_stderr(capsys):

@@ -13,6 +13,7 @@ from mtritc._auto._intervals import Calibration
 from mtritc._auto._member import PENALTIES
 from mtritc._auto._search import Search
 from mtritc._auto._summary import Summary
+from mtritc._auto._threads import serial_blas
 from mtritc._auto._views import Views
 from mtritc._encoding import TableEncoder, as_table
 from mtritc._form import Component, FittedForm
@@ -84,7 +85,7 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         rows = views.apply(codes)
         varying = np.flatnonzero(outputs.scale) if outputs.scale.any() else [0]
         embed = np.eye(len(outputs.scale))[varying]
-        with progress_bar(self.verbose, "AutoMTR", " steps") as advance:
+        with serial_blas(), progress_bar(self.verbose, "AutoMTR", " steps") as advance:
             search = Search(rows, outputs.apply(data.Y)[:, varying], steps, seed, advance)
             blend = search.blend()
 
