@@ -21,17 +21,19 @@ def default_kernels(columns: Columns) -> list[Kernel]:
     None is narrow. The objective cannot tell a narrow kernel from a ridge, so it would give one
     weight whatever its features were.
     """
-    if not np.isfinite(columns.variances.sum()):
+    if not np.all(columns.deviations < 1e150):
         raise ValueError("The features are too large to square. Scale them.")
-    varying = np.flatnonzero(columns.variances > 0)
+    varying = np.flatnonzero(columns.deviations > 0)
     if len(varying) == 0:
         return [Linear()]
 
     def rbf(features: Sequence[int], width: float = 1) -> Kernel:
-        return RBF(1 / (width * float(columns.variances[list(features)].sum())), list(features))
+        return RBF(
+            1 / (width * float(np.sum(columns.deviations[list(features)] ** 2))), list(features)
+        )
 
     def laplacian(features: Sequence[int], width: float) -> Kernel:
-        spread = float(np.sqrt(columns.variances[list(features)]).sum())
+        spread = float(columns.deviations[list(features)].sum())
         return Laplacian(1 / (width * spread), list(features))
 
     def groups(most: int) -> list[list[int]]:

@@ -138,7 +138,7 @@ class SVRCV(BankRegressor):
         make_path: Callable[[float | None], core.svr.SvrPath | core.svr.MultipleKernelPath],
     ) -> None:
         """Sets `cv_results_`, and the best of them."""
-        spread = float(np.sqrt(Columns(rows.Y, rows.weights).variances.mean())) or 1.0
+        spread = float(Columns(rows.Y, rows.weights).deviations.mean()) or 1.0
         ladders = [
             ladder("Cs", self.Cs, spread, 3, range(-6, 9)),
             ladder("epsilons", self.epsilons, 0.1 * spread, 3, range(-4, 3), zero=True),
