@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import settings
+from sklearn.base import clone
 
 import real_data as datasets
 
@@ -19,3 +20,9 @@ def real_data():
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def model(request):
+    """For `estimators.each`."""
+    return clone(request.param)

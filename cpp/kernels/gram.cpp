@@ -56,8 +56,10 @@ Gram::Rows Gram::pack(const MatrixView& X, Index Table::* table_extent) const {
   for (const Space& space : spaces_) {
     if (space.metric == Metric::table) {
       const auto index = X.col(space.features[0]).array();
-      require((index >= 0 && index < static_cast<double>(space.table.*table_extent)).all(),
-              "An index lies outside the precomputed kernel matrix.");
+      require((index >= 0 && index < static_cast<double>(space.table.*table_extent) &&
+               index == index.floor())
+                  .all(),
+              "A row number is not that of a row of the precomputed kernel matrix.");
     }
     rows.spaces.emplace_back(space, X, origin_);
   }

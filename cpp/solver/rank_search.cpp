@@ -11,8 +11,8 @@ namespace {
 
 // A direction that survives the alternation gains at least ⅔ of its cost. Turning the other
 // directions can make up some of a loss, so moves are tried well before they pay by themselves.
-constexpr double kWorthAdding = 0.7;
-constexpr double kWorthDropping = 1.4;
+constexpr double kWorthAdding = 0.6;
+constexpr double kWorthDropping = 3;
 
 /// The moves that could take an Alternation to a lower minimum. Each is a new U.
 class Moves {

@@ -58,6 +58,9 @@ class PathFold:
         self, data: Data, kernel: Kernel, train: Indices, test: Indices, slack: float
     ) -> None:
         self._train, self._X_test, self._kernel = data.rows(train), data.X[test], kernel
+        self._train.Y[:, np.isnan(self._train.Y[self._train.weights > 0]).all(axis=0)] = (
+            0  # unscored
+        )
         self._slack = slack  # multiplies the tolerance
         self._trainings: dict[bool, Training] = {}
         self._solver: tuple[object, PathSolver] | None = None

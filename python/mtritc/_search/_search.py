@@ -81,12 +81,15 @@ class Search(KernelRegressor):
         listed = list(ParameterGrid({n: v for n, v in grid.items() if v is not None}))
 
         folds: list[Fold] = []
+        slack = _ADAPTIVE_SLACK if axes else 1.0
         for train, test in splits(self.cv, data, groups, self.random_state):
-            fold = (
-                PathFold(data, kernel, train, test, _ADAPTIVE_SLACK if axes else 1.0)
-                if isinstance(template, LatentRegressor)
-                else RefitFold(X, data, train, test, template._is_precomputed())
-            )
+            fold: Any
+            if hasattr(template, "_search_fold"):  # an estimator with warm starts of its own
+                fold = template._search_fold(data, kernel, train, test, slack)
+            elif isinstance(template, LatentRegressor):
+                fold = PathFold(data, kernel, train, test, slack)
+            else:
+                fold = RefitFold(X, data, train, test, template._is_precomputed())
             folds.append((fold, fold_scorer(self.scoring, data.rows(train), data.rows(test))))
 
         total = None if axes else len(listed) * len(folds)

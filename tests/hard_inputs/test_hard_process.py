@@ -1,0 +1,92 @@
+"""Size, memory, threads, signals and forks."""
+
+import _thread
+import multiprocessing
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+
+from estimators import each
+from mtritc import MTRITC, _memory, _path
+from mtritc._isa import core
+from oracles import smooth_problem
+
+X, Y, NEW = smooth_problem(400, 3, 3)
+
+
+def fit_and_predict(model):
+    return clone(model).fit(X, Y).predict(NEW)
+
+
+@each()
+def test_threads_change_no_answer_and_runs_change_no_bit(model):
+    expected = fit_and_predict(model)
+    assert_array_equal(fit_and_predict(model), expected)
+    with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
+        alone = fit_and_predict(model)
+        assert_allclose(alone, expected, atol=5e-3)
+        limited = threadpool_limits.wrap(1, "openmp")(fit_and_predict)
+        for other in pool.map(limited, [model] * 2):
+            assert_allclose(other, alone, atol=5e-3)
+
+
+def test_threadpoolctl_sets_the_threads():
+    with threadpool_limits(3):
+        assert core.thread_count() == (3 if core.has_openmp else 1)
+
+
+@pytest.mark.skipif(
+    "fork" not in multiprocessing.get_all_start_methods(), reason="there is no fork"
+)
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_can_fit():
+    expected = fit_and_predict(MTRITC())
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_allclose(pool.apply_async(fit_and_predict, [MTRITC()]).get(60), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("solver", ["direct", "lanczos"])
+def test_ctrl_c_stops_a_long_fit_inside_the_core(solver):
+    rows, targets, _ = smooth_problem(7000, 20, 3)
+    model = MTRITC(1e-6, solver=solver)
+    threading.Timer(0.5, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt) as stop:
+        model.fit(rows, targets)
+    assert "core.fit_path" in str(stop.traceback[-1].statement)
+    assert_array_equal(model.set_params(lambda1=9).fit(X, Y).predict(NEW), fit_and_predict(model))
+
+
+def test_with_little_memory_auto_recomputes_the_kernel_and_direct_refuses(monkeypatch):
+    rows, targets, new = smooth_problem(2000, 3, 2)
+    expected = MTRITC().fit(rows, targets).predict(new)
+    monkeypatch.setattr(_path, "available_bytes", lambda: 11e6)
+    assert_allclose(MTRITC().fit(rows, targets).predict(new), expected, atol=1e-3)
+    with pytest.raises(MemoryError, match=r"solver='direct' needs 0\.10 GB"):
+        MTRITC(solver="direct").fit(rows, targets)
+
+
+def test_a_containers_limit_counts(monkeypatch, tmp_path):
+    monkeypatch.setattr(_memory, "_CGROUP", tmp_path)
+    (tmp_path / "memory.current").write_text("7000\n")
+    (tmp_path / "memory.stat").write_text("anon 5000\ninactive_file 2000\n")
+    (tmp_path / "memory.max").write_text("15000\n")
+    assert 8000 < _memory.available_bytes() <= 10000
+    (tmp_path / "memory.max").write_text("max\n")
+    assert _memory.available_bytes() > 1e6
+
+
+def test_predicting_many_rows_takes_memory_for_a_batch_only():
+    rows, targets, _ = smooth_problem(50, 100, 1)
+    model, many = MTRITC(1.0).fit(rows, targets), np.zeros((200_000, 100), np.float32)
+    tracemalloc.start()
+    predicted = model.predict(many)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < many.nbytes / 2
+    assert_array_equal(predicted[-1:], model.predict(many[:1]))
