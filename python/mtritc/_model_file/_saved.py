@@ -1,0 +1,78 @@
+"""What a model file holds, and how it predicts."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import validate_data
+
+from mtritc._auto._intervals import Calibration
+from mtritc._encoding import TableEncoder, as_table
+from mtritc._form import FittedForm
+from mtritc._scaling import Scaling
+from mtritc._types import Array
+from mtritc._validation import check_column_order, check_predict_data
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """The input transform of a model that was fitted on an encoded table."""
+
+    encoder: TableEncoder
+    scaling: Scaling
+
+    def apply(self, A: Array) -> Array:
+        """From what `encoder.read` gave to what the kernel sees."""
+        return self.scaling.apply(self.encoder.apply(A))
+
+
+@dataclass(eq=False, repr=False)
+class SavedModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """A model that predicts, and cannot be fitted again. `mtritc.load` returns it.
+
+    Attributes
+    ----------
+    about : dict
+        The estimator's name and parameters, and a summary of the fit.
+    feature_names_in_, n_features_in_, target_names_
+        As on the estimator that was saved.
+    identifiers : tuple of str
+        The columns that `mtritc predict` copies to its output.
+    """
+
+    form: FittedForm
+    features: tuple[str, ...] | None
+    targets: tuple[str, ...] | None
+    calibration: Calibration | None = None
+    identifiers: tuple[str, ...] = ()
+    about: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        inputs: Any = self.form.inputs
+        self.encoder: TableEncoder | None = getattr(inputs, "encoder", None)
+        self.n_features_in_ = len(self.encoder.categories if self.encoder else inputs.mean)
+        self.target_names_ = None if self.targets is None else list(self.targets)
+        if self.features is not None:
+            self.feature_names_in_ = np.array(self.features, dtype=object)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The targets for the rows of X: the same bits as from the estimator that was saved."""
+        return self.form.predict(self._read(X))
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Array, Array]:
+        """`(low, high)`, as in `AutoMTR.predict_interval`."""
+        if self.calibration is None:
+            raise ValueError(f"Only AutoMTR has intervals, and this is {self.about['estimator']}.")
+        return self.calibration.interval(self.form, self._read(X), coverage)
+
+    def _read(self, X: ArrayLike) -> Array:
+        if self.encoder is None:
+            return check_predict_data(self, X)
+        check_column_order(self, X)
+        validate_data(self, as_table(X), reset=False, skip_check_array=True)
+        return self.encoder.read(X)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"<SavedModel of {self.about.get('estimator')}>"

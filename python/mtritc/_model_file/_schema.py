@@ -1,0 +1,83 @@
+"""Format 1, field by field, as docs/model-file.md describes it.
+
+The keywords are the file's, and never change. The strings are this release's attributes.
+"""
+
+from mtritc._auto._intervals import Calibration
+from mtritc._auto._views import Views
+from mtritc._encoding import TableEncoder
+from mtritc._form import Component, FittedForm
+from mtritc._model_file._codecs import array, either, many, optional, plain, record
+from mtritc._model_file._saved import Encoded, SavedModel
+from mtritc._scaling import Scaling
+from mtritc._terms import Factor, Term
+
+_TEXT, _INTEGER, _NUMBER = plain(str), plain(int), plain(float)
+_VECTOR, _MATRIX = array(1), array(2)
+
+_FACTOR = record(
+    Factor,
+    metric=("metric", _TEXT),
+    profile=("profile", _TEXT),
+    features=("features", many(_INTEGER)),
+    scales=("scales", many(_NUMBER)),
+    gamma=("gamma", _NUMBER),
+    coef0=("coef0", _NUMBER),
+    degree=("degree", _INTEGER),
+    table=("table", optional(_MATRIX)),
+)
+_KERNEL = many(record(Term, weight=("weight", _NUMBER), factors=("factors", many(_FACTOR))))
+_COMPONENT = record(
+    Component,
+    kernel=("terms", _KERNEL),
+    centers=("centers", _MATRIX),
+    coefficients=("coef", _MATRIX),
+    structure=("structure", optional(_MATRIX)),
+)
+
+_SCALING = record(Scaling, mean=("mean", _VECTOR), scale=("scale", _VECTOR))
+_ENCODER = record(
+    TableEncoder,
+    categories=("categories", many(optional(many(_TEXT)))),
+    dates=("dates", many(_INTEGER)),
+    fill=("fill", _VECTOR),
+    flagged=("flagged", many(_INTEGER)),
+)
+_ENCODED = record(Encoded, encoder=("encoder", _ENCODER), scaling=("scaling", _SCALING))
+_RANKED = record(
+    Views,
+    encoder=("encoder", _ENCODER),
+    kept=("kept", array(1, "<i8")),
+    scaling=("scaling", _SCALING),
+    knots=("knots", _MATRIX),
+    ranks=("ranks", _MATRIX),
+)
+_INPUTS = either(
+    {"scaled": (Scaling, _SCALING), "encoded": (Encoded, _ENCODED), "ranked": (Views, _RANKED)}
+)
+
+_FORM = record(
+    FittedForm,
+    inputs=("inputs", _INPUTS),
+    components=("components", many(_COMPONENT)),
+    outputs=("outputs", _SCALING),
+    vector=("flat", plain(bool)),
+)
+_INTERVALS = record(
+    Calibration,
+    kernel=("terms", _KERNEL),
+    anchors=("anchors", _MATRIX),
+    errors=("errors", _MATRIX),
+    reach=("reach", _NUMBER),
+    scores=("scores", _MATRIX),
+)
+
+MODEL = record(
+    SavedModel,
+    about=("about", plain(dict)),
+    features=("features", optional(many(_TEXT))),
+    targets=("targets", optional(many(_TEXT))),
+    identifiers=("identifiers", many(_TEXT)),
+    form=("form", _FORM),
+    intervals=("calibration", optional(_INTERVALS)),
+)

@@ -1,0 +1,60 @@
+"""Takes from a fitted estimator what its file holds."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+import mtritc
+from mtritc._form import FittedForm
+from mtritc._model_file._saved import SavedModel
+from mtritc._terms import has_function
+
+_SUMMARY = ("best_params_", "rank_", "kernel_weights_", "feature_importances_")
+
+
+def snapshot(model: Any) -> SavedModel:
+    """Raises if the model is not one of ours, is not fitted, or holds a user's function."""
+    if isinstance(model, SavedModel):
+        return model
+    if isinstance(model, BaseEstimator):
+        check_is_fitted(model)
+    form = getattr(model, "form_", None)
+    if not isinstance(form, FittedForm):
+        raise TypeError(f"mtritc.save takes an mtritc estimator, not {type(model).__name__}.")
+    if any(has_function(component.terms) for component in form.components):
+        raise ValueError(
+            "This model's kernel is a Python function, and a model file holds no code. Build the "
+            'kernel from mtritc.kernels, or fit on its values with kernel="precomputed".'
+        )
+    about = {
+        "estimator": type(model).__name__,
+        "release": mtritc.__version__,
+        "parameters": model.get_params(deep=False),
+        **{name[:-1]: getattr(model, name) for name in _SUMMARY if hasattr(model, name)},
+    }
+    features, targets = (getattr(model, n, None) for n in ("feature_names_in_", "target_names_"))
+    return SavedModel(
+        form,
+        None if features is None else tuple(features),
+        None if targets is None else tuple(targets),
+        getattr(model, "calibration_", None),
+        about=as_json(about),
+    )
+
+
+def as_json(value: Any) -> Any:
+    """The value in JSON's types. Whatever has none becomes a short description."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist() if value.ndim < 2 else f"a matrix of shape {value.shape}"
+    if isinstance(value, Mapping | pd.Series):
+        return {str(key): as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if isinstance(value, str | int | float | None) else repr(value)[:200]
