@@ -156,6 +156,11 @@ def test_roles(read):
     assert_array_equal(data.Y, [[1, 2], [2, np.nan], [4, 5]])
 
 
+def test_row_numbers_are_no_feature_but_an_inner_diameter_is(read):
+    data = read("Pipe_ID,ID,Cd,Co\n1,2.5,1,2\n2,3.5,2,3\n3,4,3,4")
+    assert (data.ids, list(data.X)) == (["Pipe_ID"], ["ID"])
+
+
 def test_names_that_differ_only_in_case_stay_apart(read):
     assert read("CO,Cd,Co\n1,2,3\n4,5,6").Y.Co.tolist() == [3, 6]
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 _MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
@@ -38,6 +39,8 @@ def text(cell: object) -> str:
     """The cell as a CSV file would hold it."""
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
     if isinstance(cell, float):
         return "" if cell != cell else repr(cell).removesuffix(".0")
     if isinstance(cell, bool):

@@ -1,7 +1,9 @@
 """The features and targets of a table to fit on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ from mtritc._tables._header import is_blank, locate, name_key
 from mtritc._tables._labels import learn_labels
 from mtritc._tables._numbers import looks_numeric
 from mtritc._tables._table import Table
+
+_ID_NAME = re.compile(r"(^|[ _.-])id$|^unnamed: 0$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,9 @@ def read_examples(source: Source, roles: Roles) -> Examples:
             for j in used
             if j not in targets
         }
-        ids += [j for j in values if j not in literal and _is_names(values[j])]
+        ids += [
+            j for j in values if j not in literal and _is_identifier(columns[j].name, values[j])
+        ]
         empty = [j for j in values if pd.isna(values[j]).all()]
         X = _frame(columns, {j: values[j] for j in values if j not in ids and j not in empty})
         if X.columns.empty:
@@ -128,9 +134,11 @@ def _categories(column: Column) -> pd.Categorical:
     return pd.Categorical(learn_labels(column, literal=True))
 
 
-def _is_names(values: object) -> bool:
-    """Whether every row has a label of its own, from which nothing can be learned."""
-    return isinstance(values, pd.Categorical) and len(values.categories) == len(values) > 2
+def _is_identifier(name: str, values: Any) -> bool:
+    """Whether each row has its own label, or its own whole number under a name such as "ID"."""
+    numbered = _ID_NAME.search(name) and values.dtype == float and (values == values.round()).all()
+    named = isinstance(values, pd.Categorical)
+    return bool(numbered or named) and pd.Series(values).nunique() == len(values) > 2
 
 
 def _key(column: Column, values: object, kept: pd.Series) -> pd.Series:

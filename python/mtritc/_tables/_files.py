@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mtritc._tables._cells import Column, TableError, tidy
+from mtritc._tables._cells import Column, TableError, text, tidy
 from mtritc._tables._delimited import read_delimited
-from mtritc._tables._table import CHUNK_CELLS, Table
+from mtritc._tables._table import Table, chunk_rows
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,13 @@ def _read_parquet(stream: BinaryIO) -> Table:
     except (pa.ArrowException, OSError) as error:
         raise TableError(f"The file is damaged or cut short ({error}).") from None
     schema = file.schema_arrow
-    batches = file.iter_batches(max(CHUNK_CELLS // max(len(schema), 1), 64))
-    columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
+    batches = file.iter_batches(chunk_rows(len(schema)))
+
+    def cells(column: Any) -> list[Any]:
+        values = column.to_pylist()
+        return list(map(text, values)) if pa.types.is_nested(column.type) else values
+
+    columns = (list(map(cells, batch.columns)) for batch in batches)
     return _typed(schema.names, columns, [pa.types.is_dictionary(kind) for kind in schema.types])
 
 

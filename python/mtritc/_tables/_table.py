@@ -37,6 +37,11 @@ class Table:
         return [Column(name, column, rows) for name, column in zip(self.names, cells, strict=True)]
 
 
+def chunk_rows(columns: int) -> int:
+    """How many rows to take at once."""
+    return min(max(CHUNK_CELLS // max(columns, 1), 64), 10_000)
+
+
 def filled_rows(rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
     """The rows that are not empty, with their numbers."""
     for number, cells in enumerate(rows, 1):
@@ -64,7 +69,7 @@ def from_rows(
 
 
 def _chunks(rows: Iterator[Row], names: list[str], named: int) -> Iterator[list[Column]]:
-    size = max(CHUNK_CELLS // len(names), 64)
+    size = chunk_rows(len(names))
     batch = list(islice(rows, size))
     while batch:
         following = list(islice(rows, size))

@@ -49,7 +49,8 @@ def _fill_down(
     rows: Iterator[list[Any]], merged: list[tuple[int, int, int]]
 ) -> Iterator[list[Any]]:
     """A cell that is merged from a top to a bottom row holds its value in all of them."""
-    waiting, above = sorted(merged, reverse=True), []
+    waiting = sorted(merged, reverse=True)
+    above: list[Any] = []
     bottoms: dict[int, int] = {}
     for i, cells in enumerate(rows):
         for j, bottom in bottoms.items():

@@ -1,23 +1,23 @@
-"""The command line. Each command imports what it needs when it runs, so `--help` is quick."""
+"""The command line."""
 
-import typer
+import sys
+import warnings
 
-app = typer.Typer(no_args_is_help=True, add_completion=False)
-
-
-@app.callback()
-def options() -> None:
-    """Predict several numbers at once from one table."""
-
-
-@app.command()
-def demo() -> None:
-    """Predict the lower half of handwritten digits from their upper half."""
-    from mtritc.cli._demo import run
-
-    run()
+from mtritc.cli._app import app
+from mtritc.cli._terminal import complain, keep_going_on_odd_characters
 
 
 def main() -> None:
-    """The `mtritc` program."""
-    app()
+    """The `mtritc` program. It exits with 1 on bad input, 2 on bad usage, and 130 on Ctrl-C."""
+    keep_going_on_odd_characters()
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *where, **more: complain("warning", message)
+        try:
+            app(prog_name="mtritc")
+        except OSError as error:
+            complain("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        except MemoryError as error:
+            complain("error", f"There is not enough memory. {error}")
+        except (ValueError, ImportError) as error:
+            complain("error", error)
+    sys.exit(1)

@@ -1,0 +1,98 @@
+"""What the command line adds to the library's own time, and the memory that `predict` takes.
+
+python bench/command_line.py overhead
+python bench/command_line.py streaming
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import real_data
+
+# Runs the command with a clock on the library's calls. Fitting twice, once through each, would
+# measure mostly the noise in the fit.
+CLOCKED = """
+import atexit, sys, time
+import mtritc
+from mtritc._model_file import SavedModel
+from mtritc.cli import main
+
+seconds = []
+def clock(cls, name):
+    method = getattr(cls, name)
+    def clocked(*arguments):
+        start = time.perf_counter()
+        result = method(*arguments)
+        seconds.append(time.perf_counter() - start)
+        return result
+    setattr(cls, name, clocked)
+
+clock(mtritc.AutoMTR, "fit"), clock(mtritc.AutoMTR, "predict"), clock(SavedModel, "predict")
+atexit.register(lambda: print(sum(seconds)))
+main()
+"""
+
+
+def run(code: str, *arguments: object) -> tuple[float, float, str]:
+    """The seconds, the peak megabytes and the output of a new Python process."""
+    start = time.perf_counter()
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {arguments}")
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return time.perf_counter() - start, megabytes, output
+
+
+def show(label: str, *arguments: object) -> None:
+    """Prints a row of the table for one command."""
+    seconds, megabytes, output = run(CLOCKED, *arguments)
+    library = float(output.splitlines()[-1])
+    cells = [f"{value:.2f} s" for value in (seconds, library, seconds - library)]
+    print("|", " | ".join([label, *cells, f"{megabytes:.0f} MB"]), "|", flush=True)
+
+
+def overhead(folder: Path) -> None:
+    """`fit` with its defaults and `predict`, on all of scm20d as a CSV."""
+    table, model = folder / "scm20d.csv", folder / "model"
+    pd.concat(real_data.frames("scm20d"), axis=1).to_csv(table, index=False)
+    show("fit scm20d", "fit", table, "--last", 16, "-o", model)
+    show("predict scm20d", "predict", model, table, "-o", folder / "out.csv")
+    print(f"Starting Python and importing AutoMTR: {run('from mtritc import AutoMTR')[0]:.2f} s")
+    print(f"--help: {run('from mtritc.cli import main; main()', '--help')[0]:.2f} s")
+
+
+def streaming(folder: Path) -> None:
+    """`predict` on gas_turbine's rows, repeated, with a model of 1,000 of them."""
+    X, Y = real_data.frames("gas_turbine")
+    small, large, model = folder / "small.csv", folder / "large.csv", folder / "model"
+    X.join(Y).sample(1000, random_state=0).to_csv(small, index=False)
+    run(CLOCKED, "fit", small, "--last", 2, "--folds", 0, "-o", model)
+    header, *lines = X.to_csv(index=False).splitlines()
+    for rows in (100_000, 1_000_000):
+        with large.open("w") as stream:
+            stream.write(f"id,{header}\n")
+            stream.writelines(f"r{i},{lines[i % len(lines)]}\n" for i in range(rows))
+        out = folder / "out.csv"
+        show(f"predict {rows:,} rows", "predict", model, large, "--id", "id", "-o", out)
+    predicted = pd.read_csv(out, usecols=list(Y))
+    print(f"{len(predicted):,} rows written, all finite: {np.isfinite(predicted).all(axis=None)}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["overhead", "streaming"])
+    part = {"overhead": overhead, "streaming": streaming}[parser.parse_args().part]
+    print("| command | in all | in the library | added | peak memory |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as name:
+        part(Path(name))

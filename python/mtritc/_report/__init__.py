@@ -1,0 +1,1 @@
+"""The comparison of models on one table, and its HTML page."""

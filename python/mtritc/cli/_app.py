@@ -1,0 +1,215 @@
+"""The commands' arguments. Each imports what it needs when it runs, so `--help` is quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import BadParameter, Exit, Option, Typer
+
+from mtritc.cli import _options as o
+
+if TYPE_CHECKING:
+    from mtritc._tables._examples import Roles
+    from mtritc._tables._files import Source
+
+app = Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from mtritc import __version__
+        from mtritc._isa import ISA, core
+        from mtritc.cli._terminal import count
+
+        level = "x86-64-v3 (AVX2)" if ISA == "v3" else ISA
+        print(
+            f"mtritc {__version__}, instruction set {level}, {count(core.thread_count(), 'thread')}"
+        )
+        raise Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool,
+        Option(
+            "--version", callback=_version, help="Show the release, instruction set and threads."
+        ),
+    ] = False,
+) -> None:
+    """Predict several numbers at once from one table.
+
+    \b
+      mtritc fit soil.csv --targets Cd,Co,Cu -o soil.model
+      mtritc predict soil.model new.csv --interval 0.9
+      mtritc evaluate soil.csv --targets Cd,Co,Cu --report report.html
+      mtritc inspect soil.model
+    """
+
+
+@app.command()
+def fit(
+    data: o.Data,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model to write.")],
+    targets: o.Targets = None,
+    last: o.Last = None,
+    ids: o.Ids = None,
+    ignore: o.Ignore = None,
+    categories: o.Categories = None,
+    model: Annotated[
+        o.ModelName,
+        Option(metavar="NAME", help=f"One of {', '.join(o.ModelName)}. Each tunes itself."),
+    ] = o.ModelName.auto,
+    folds: Annotated[
+        int, Option(min=0, metavar="N", help="Folds for the error estimate. 0 skips it.")
+    ] = 5,
+    group: o.Group = None,
+    time: o.Time = None,
+    seed: o.Seed = 0,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = "utf-8",
+    decimal: o.Decimal = None,
+    dates: o.Dates = None,
+) -> None:
+    """Fit a model to a table, save it, and estimate its error.
+
+    Every column that no option mentions is a feature. Missing cells, categories and dates need no
+    preparation.
+    """
+    if folds == 1:
+        raise BadParameter("Give 2 or more, or 0.", param_hint="--folds")
+    roles = _roles(targets, last, ids, ignore, categories, group, time)
+    from mtritc.cli._fit import run
+
+    run(_source(data, sheet, encoding, decimal, dates), roles, model.value, folds, seed, output)
+
+
+@app.command()
+def predict(
+    model: o.ModelFile,
+    data: o.Data,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to stdout.")
+    ] = None,
+    interval: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Add bounds that hold this share of values, such as 0.9."),
+    ] = None,
+    ids: o.Ids = None,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = "utf-8",
+    decimal: o.Decimal = None,
+    dates: o.Dates = None,
+) -> None:
+    """Predict the targets for each row of a table, as CSV.
+
+    Columns are matched by name, in any order, and the others are passed over.
+    """
+    if interval is not None and not 0 < interval < 1:
+        raise BadParameter("Give a share between 0 and 1, such as 0.9.", param_hint="--interval")
+    from mtritc.cli._predict import run
+
+    run(model, _source(data, sheet, encoding, decimal, dates), ids or (), interval, output)
+
+
+@app.command()
+def evaluate(
+    data: o.Data,
+    targets: o.Targets = None,
+    last: o.Last = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")] = None,
+    ids: o.Ids = None,
+    ignore: o.Ignore = None,
+    categories: o.Categories = None,
+    models: Annotated[
+        str, Option(metavar="A,B", help="Any of fit's models, and the baselines.")
+    ] = "auto,mtritc,forest,linear",
+    folds: Annotated[int, Option(min=2, metavar="N", help="The number of folds.")] = 5,
+    group: o.Group = None,
+    time: o.Time = None,
+    max_rows: Annotated[
+        int, Option(min=10, metavar="N", help="Of a longer table, take this many rows at random.")
+    ] = 5000,
+    seed: o.Seed = 0,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = "utf-8",
+    decimal: o.Decimal = None,
+    dates: o.Dates = None,
+) -> None:
+    """Compare the models with a forest and a linear baseline.
+
+    Each is tuned and fitted on some of the rows, and scored on the others. The folds are shuffled,
+    unless --group or --time is given.
+    """
+    chosen = list(dict.fromkeys(name.strip().lower() for name in models.split(",")))
+    known = [*o.ModelName, "forest", "linear"]
+    for name in (name for name in chosen if name not in known):
+        raise BadParameter(f"{name!r} is not one of {', '.join(known)}.", param_hint="--models")
+    roles = _roles(targets, last, ids, ignore, categories, group, time)
+    from mtritc.cli._evaluate import run
+
+    source = _source(data, sheet, encoding, decimal, dates)
+    run(source, roles, chosen, folds, max_rows, seed, report)
+
+
+@app.command()
+def inspect(
+    model: o.ModelFile,
+    json: Annotated[bool, Option("--json", help="Print all of it, as JSON.")] = False,
+) -> None:
+    """Show a model's columns, its error, and what it learned."""
+    from mtritc.cli._inspect import run
+
+    run(model, json)
+
+
+@app.command()
+def demo(
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Instead, write the report for a made-up table.")
+    ] = None,
+) -> None:
+    """Try it without a table of your own.
+
+    It predicts the lower half of handwritten digits from their upper half.
+    """
+    if report is None:
+        from mtritc.cli._demo import run
+
+        run()
+    else:
+        from mtritc.cli._demo_report import write_demo_report
+
+        write_demo_report(report)
+
+
+def _source(
+    path: Path, sheet: str | None, encoding: str, mark: o.Mark | None, order: o.Order | None
+) -> "Source":
+    from mtritc._tables._files import Source
+
+    decimal = None if mark is None else {"point": ".", "comma": ","}[mark.value]
+    return Source(path, sheet, encoding, decimal, None if order is None else order.value)
+
+
+def _roles(
+    targets: o.Names,
+    last: int | None,
+    ids: o.Names,
+    ignore: o.Names,
+    categories: o.Names,
+    group: str | None,
+    time: str | None,
+) -> "Roles":
+    if bool("".join(targets or ()).strip(", ")) == (last is not None):
+        raise BadParameter("Give either --targets A,B or --last N.")
+    if group and time:
+        raise BadParameter("Give either --group or --time.")
+    from mtritc._tables._examples import Roles
+
+    return Roles(targets or (), last, ids or (), ignore or (), categories or (), group, time)

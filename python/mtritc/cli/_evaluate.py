@@ -1,0 +1,78 @@
+"""`mtritc evaluate`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mtritc._atomic import write_atomically
+from mtritc._report._figures import digits
+from mtritc._tables._examples import Examples, Roles, read_examples
+from mtritc._tables._files import Source
+from mtritc.cli._held_out import compare
+from mtritc.cli._models import TableModel
+from mtritc.cli._outputs import check_output
+from mtritc.cli._summary import describe, say_errors, say_read, size
+from mtritc.cli._terminal import complain, say, say_table, shows_progress
+
+
+def run(
+    source: Source,
+    roles: Roles,
+    models: Sequence[str],
+    folds: int,
+    max_rows: int,
+    seed: int,
+    report: Path | None,
+) -> None:
+    """Compares the models on the file."""
+    if report is not None:
+        check_output(report, "report", source.path)
+    data = read_examples(source, roles)
+    say_read(source.path.name, data)
+    evaluate_table(source.path.name, data, models, report, folds, max_rows, seed)
+
+
+def evaluate_table(
+    title: str,
+    data: Examples,
+    models: Sequence[str],
+    report: Path | None,
+    folds: int = 5,
+    max_rows: int = 5000,
+    seed: int = 0,
+) -> None:
+    """Prints the ranking and the best model's errors, and writes the report."""
+    if report is not None:
+        from mtritc._report._page import render  # a missing library should stop the run now
+    facts = {"size": size(data), **describe(data)}
+    if len(data.Y) > max_rows:
+        facts["sample"] = f"{max_rows:,} random rows are used. --max-rows changes that."
+        say(facts["sample"])
+        data = _sample(data, max_rows, seed)
+    comparison = compare(data, models, folds, seed)
+    for name, error in comparison.failures.items():
+        complain("warning", f"{name} failed, and is left out. {error}")
+
+    say()
+    say(f"Mean relative error on {comparison.folds}")
+    ranking = comparison.ranking
+    rows = [
+        [name, digits(row.relative, 3), f"{row.seconds:.1f}"] for name, row in ranking.iterrows()
+    ]
+    say_table(["model", "relative", "seconds"], rows)
+    best = ranking.index[0]
+    say_errors(f"Error of {best}", comparison.errors[best].to_dict("index"))
+    if report is not None:
+        auto = TableModel("auto", seed, shows_progress()).fit(data.X, data.Y).model_
+        page = render(title, facts, comparison, auto.feature_importances_)
+        write_atomically(report, page.encode(errors="backslashreplace"))
+        say()
+        say(f"Wrote {report}")
+
+
+def _sample(data: Examples, count: int, seed: int) -> Examples:
+    rows = np.sort(np.random.default_rng(seed).choice(len(data.Y), count, replace=False))
+    parts = {name: getattr(data, name) for name in ("X", "Y", "groups", "times")}
+    return replace(data, **{name: p.iloc[rows] for name, p in parts.items() if p is not None})

@@ -1,0 +1,41 @@
+"""`mtritc fit`."""
+
+from pathlib import Path
+
+from mtritc import save
+from mtritc._model_file._snapshot import as_json
+from mtritc._tables._examples import Roles, read_examples
+from mtritc._tables._files import Source
+from mtritc.cli._held_out import compare
+from mtritc.cli._models import OFFERS, TableModel
+from mtritc.cli._outputs import check_output
+from mtritc.cli._summary import say_errors, say_read
+from mtritc.cli._terminal import complain, count, say, shows_progress
+
+_ENOUGH_ROWS = 1500  # more held-out rows would cost a fit each time, and change little
+
+
+def run(source: Source, roles: Roles, name: str, folds: int, seed: int, output: Path) -> None:
+    """The model is saved before its error is estimated, and again with the estimate."""
+    check_output(output, "model", source.path)
+    data = read_examples(source, roles)
+    say_read(source.path.name, data)
+    offer = OFFERS[name]
+    rows = len(data.Y if offer.takes_gaps else data.Y.dropna())
+    model = TableModel(name, seed, shows_progress()).fit(data.X, data.Y, data.groups).saved()
+    model.identifiers = tuple(data.ids)
+    model.about["rows"] = rows
+    save(model, output)
+    which = "" if rows == len(data.Y) else " that have every target"
+    say(f"Saved {offer.title}, fitted on {count(rows, 'row')}{which}, to {output}")
+    if not folds:
+        return
+    try:
+        comparison = compare(data, [name], folds, seed, _ENOUGH_ROWS)
+    except ValueError as error:
+        complain("warning", f"The error could not be estimated. {error}")
+        return
+    errors = as_json(comparison.errors[offer.title].to_dict("index"))
+    model.about.update(held_out=comparison.folds, errors=errors)
+    save(model, output)
+    say_errors(f"Error on {comparison.folds}", errors)

@@ -1,0 +1,60 @@
+"""Scores models on rows that they were neither fitted nor tuned on."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+
+from mtritc import evaluate
+from mtritc._report._comparison import Comparison
+from mtritc._tables._examples import Examples
+from mtritc._types import Indices
+from mtritc.cli._models import OFFERS, TableModel
+from mtritc.cli._terminal import count, shows_progress
+
+
+def make_folds(data: Examples, most: int, seed: int) -> tuple[list[tuple[Indices, Indices]], str]:
+    """Up to `most` pairs of training and test rows, and how they were made, in words.
+
+    Rows of one group, or of one moment, are never on both sides. The latest fold comes first.
+    """
+    key = data.times if data.groups is None else data.groups
+    units = np.arange(len(data.Y)) if key is None else pd.factorize(key, sort=True)[0]
+    available = units.max() + 1 - (data.times is not None)
+    if available < 2:
+        what = "rows" if key is None else f"different values in {key.name!r}"
+        raise ValueError(f"There are too few {what} to hold some out.")
+    folds = int(min(most, available))
+    if key is None:
+        return list(KFold(folds, shuffle=True, random_state=seed).split(units)), "shuffled folds"
+    if data.times is None:
+        return list(GroupKFold(folds).split(units, groups=units)), f"folds grouped by {key.name}"
+    moments = TimeSeriesSplit(folds).split(np.arange(units.max() + 1))
+    pairs = [tuple(np.flatnonzero(np.isin(units, part)) for part in pair) for pair in moments]
+    return [(train, test) for train, test in pairs[::-1]], f"folds ordered by {key.name}"
+
+
+def compare(
+    data: Examples, models: Sequence[str], folds: int, seed: int, enough: int | None = None
+) -> Comparison:
+    """Cross-validates the models. It stops at the fold that brings the test rows to `enough`."""
+    splits, kind = make_folds(data, folds, seed)
+    description = f"{len(splits)} {kind}"
+    tested = np.cumsum([len(test) for _, test in splits])
+    needed = len(splits) if enough is None else 1 + int(np.searchsorted(tested, enough))
+    if needed < len(splits):
+        splits, description = splits[:needed], f"{needed} of {description}"
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FitFailedWarning)  # the comparison lists the failures
+        results, predictions = evaluate(
+            {OFFERS[name].title: TableModel(name, seed) for name in models},
+            (data.X, data.Y, None if data.groups is None else pd.factorize(data.groups)[0]),
+            cv=splits,
+            return_predictions=True,
+            verbose=shows_progress(),
+        )
+    held_out = count(int(tested[len(splits) - 1]), "held-out row")
+    return Comparison.of(data.Y, splits, results, predictions, f"{held_out}, in {description}")

@@ -1,0 +1,133 @@
+"""The models that the commands offer, each ready for a raw table."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
+from sklearn.utils.validation import has_fit_parameter
+
+import mtritc
+from mtritc._encoding import TableEncoder
+from mtritc._model_file._saved import Encoded, SavedModel
+from mtritc._model_file._snapshot import snapshot
+from mtritc._scaling import Scaling
+from mtritc._types import Array
+
+_INNER_FOLDS = 5
+
+
+class Offer(NamedTuple):
+    """How a model is called in print, how to make it, and whether it learns around gaps in Y."""
+
+    title: str
+    make: Callable[[], Any]
+    takes_gaps: bool = True
+
+
+def _forest() -> Any:
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    return Baseline(ExtraTreesRegressor(n_jobs=-1))
+
+
+def _linear() -> Any:
+    from sklearn.linear_model import RidgeCV
+
+    return Baseline(RidgeCV(np.logspace(-3, 6, 19), alpha_per_target=True))
+
+
+OFFERS = {
+    "auto": Offer("AutoMTR", lambda: mtritc.AutoMTR()),
+    "mtritc": Offer("MTR-ITC", lambda: mtritc.MTRITCCV()),
+    "mkrr": Offer("MKRR", lambda: mtritc.PathSearchCV(mtritc.MKRR())),
+    "okl": Offer("OKL", lambda: mtritc.PathSearchCV(mtritc.OKL())),
+    "mmr": Offer("MMR", lambda: mtritc.PathSearchCV(mtritc.MMR())),
+    "mslr": Offer("MSLR", lambda: mtritc.PathSearchCV(mtritc.MSLR())),
+    "msvr": Offer("MSVR", lambda: mtritc.PathSearchCV(mtritc.MSVR()), False),
+    "robust-mtfl": Offer("RobustMTFL", lambda: mtritc.PathSearchCV(mtritc.RobustMTFL()), False),
+    "svr": Offer("SVR", lambda: mtritc.SVRCV(), False),
+    "multiple-kernel-svr": Offer(
+        "Multiple-kernel SVR", lambda: mtritc.SVRCV(kernels="auto"), False
+    ),
+    "forest": Offer("Extra trees", _forest),
+    "linear": Offer("Linear (ridge)", _linear),
+}
+
+
+class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """One of OFFERS, behind the encoder that AutoMTR has built in."""
+
+    def __init__(self, name: str, seed: int = 0, verbose: bool = False) -> None:
+        self.name = name
+        self.seed = seed
+        self.verbose = verbose
+
+    def fit(self, X: pd.DataFrame, y: Any, groups: Any = None) -> "TableModel":
+        """A model that cannot learn around gaps in y gets the rows that have none."""
+        offer, Y = OFFERS[self.name], pd.DataFrame(y)
+        self.model_ = offer.make().set_params(random_state=self.seed, verbose=self.verbose)
+        rows = np.full(len(Y), True) if offer.takes_gaps else Y.notna().all(axis=1).to_numpy()
+        least = 2 * _INNER_FOLDS if "cv" in self.model_.get_params() else 2
+        if rows.sum() < least:
+            which = "" if rows.all() else " in which every target is known"
+            raise ValueError(f"{offer.title} needs {least} rows{which}, and has {rows.sum()}.")
+        extra = {}
+        if groups is not None and has_fit_parameter(self.model_, "groups"):
+            codes = pd.factorize(groups[rows])[0]
+            extra = {"groups": codes} if codes.max() + 1 >= _INNER_FOLDS else {}
+        self.features_ = tuple(X.columns)
+        self.encoder_ = None if self.name == "auto" else TableEncoder.learn(X[rows])
+        self.model_.fit(self._encoded(X[rows]), Y[rows], **extra)
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Array:
+        """A column for each target."""
+        return self.model_.predict(self._encoded(X))
+
+    def saved(self) -> SavedModel:
+        """The encoder and the model as one."""
+        saved = snapshot(self.model_)
+        saved.about["estimator"] = OFFERS[self.name].title
+        if self.encoder_ is None:
+            return saved
+        assert isinstance(saved.form.inputs, Scaling)
+        form = replace(saved.form, inputs=Encoded(self.encoder_, saved.form.inputs))
+        return replace(saved, form=form, features=self.features_)
+
+    def _encoded(self, X: pd.DataFrame) -> Any:
+        return X if self.encoder_ is None else self.encoder_.transform(X)
+
+
+class Baseline(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """A scikit-learn regressor on z-scores. With gaps in y, each target gets its own."""
+
+    def __init__(self, model: Any, random_state: int = 0, verbose: bool = False) -> None:
+        self.model = model
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Array, y: pd.DataFrame) -> "Baseline":
+        """Fits every known value of y."""
+        model, ones = clone(self.model), np.ones(len(X))
+        if "random_state" in model.get_params():
+            model.set_params(random_state=self.random_state)
+        self.inputs_, self.outputs_ = (
+            Scaling.standard(X, ones),
+            Scaling.standard(y.to_numpy(), ones),
+        )
+        X, Y = self.inputs_.apply(X), self.outputs_.apply(y.to_numpy())
+        if Y.shape[1] > 1 and not np.isnan(Y).any():
+            self.models_ = [model.fit(X, Y)]
+        else:
+            self.models_ = [clone(model).fit(X[~np.isnan(t)], t[~np.isnan(t)]) for t in Y.T]
+        return self
+
+    def predict(self, X: Array) -> Array:
+        """A column for each target."""
+        rows = self.inputs_.apply(X)
+        return self.outputs_.invert(
+            np.column_stack([model.predict(rows) for model in self.models_])
+        )

@@ -1,0 +1,84 @@
+"""The options that several commands share."""
+
+import io
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+from typer import Argument, BadParameter, Option
+
+
+class ModelName(str, Enum):
+    """The estimators that can be fitted and saved. _models.py builds them."""
+
+    auto = "auto"
+    mtritc = "mtritc"
+    mkrr = "mkrr"
+    okl = "okl"
+    mmr = "mmr"
+    mslr = "mslr"
+    msvr = "msvr"
+    robust_mtfl = "robust-mtfl"
+    svr = "svr"
+    multiple_kernel_svr = "multiple-kernel-svr"
+
+
+class Mark(str, Enum):
+    """A decimal mark."""
+
+    point = "point"
+    comma = "comma"
+
+
+class Order(str, Enum):
+    """The order of a date's parts."""
+
+    dmy = "dmy"
+    mdy = "mdy"
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise BadParameter(f"{name!r} is not a text encoding.") from None
+    return name
+
+
+Names: TypeAlias = list[str] | None
+
+Data = Annotated[
+    Path,
+    Argument(metavar="TABLE", help="A CSV or TSV (also gzipped), Excel, Parquet or ARFF file."),
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `mtritc fit` wrote.")]
+
+Targets = Annotated[
+    Names, Option("--targets", "-t", metavar="A,B", help="The columns to predict, by name.")
+]
+Last = Annotated[int | None, Option(min=1, metavar="N", help="Or: predict the last N columns.")]
+Ids = Annotated[
+    Names,
+    Option("--id", metavar="A,B", help="Columns that name a row. They go beside its predictions."),
+]
+Ignore = Annotated[Names, Option(metavar="A,B", help="Columns to leave out of the features.")]
+Categories = Annotated[
+    Names, Option(metavar="A,B", help="Columns that hold categories, even if they look numeric.")
+]
+
+Group = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Hold out together the rows that share this column's value."),
+]
+Time = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Predict later rows from earlier ones, by this column."),
+]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the folds and fits.")]
+
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")]
+Encoding = Annotated[
+    str, Option(metavar="NAME", callback=_known_encoding, help="Of a text file, such as cp1252.")
+]
+Decimal = Annotated[Mark | None, Option(help="The decimal mark, if the cells do not tell.")]
+Dates = Annotated[Order | None, Option(help="Day or month first, if the cells do not tell.")]

@@ -1,0 +1,81 @@
+"""`mtritc predict`."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mtritc._atomic import replacing
+from mtritc._model_file import SavedModel, load
+from mtritc._progress import progress_bar
+from mtritc._tables._files import Source, open_table
+from mtritc._tables._output import CsvWriter
+from mtritc._tables._queries import Feature, Queries
+from mtritc._types import Array
+from mtritc.cli._outputs import check_output
+from mtritc.cli._terminal import complain, count, names, shows_progress
+
+
+def features_of(model: SavedModel) -> list[Feature]:
+    """What the model expects of each column."""
+    encoder, called = model.encoder, model.features or [None] * model.n_features_in_
+    if encoder is None:
+        return [Feature(name, optional=False) for name in called]
+    return [Feature(n, encoder.categories[j], j in encoder.dates) for j, n in enumerate(called)]
+
+
+def targets_of(model: SavedModel) -> Sequence[str]:
+    """The targets' names, or y1, y2… if they had none."""
+    return model.targets or [f"y{j + 1}" for j in range(len(model.form.outputs.mean))]
+
+
+def run(
+    path: Path, source: Source, ids: Sequence[str], coverage: float | None, output: Path | None
+) -> None:
+    """Reads, predicts and writes one chunk at a time."""
+    if output is not None:
+        check_output(output, "CSV file", path, source.path)
+    model = load(path)
+    if coverage is not None and model.calibration is None:
+        raise ValueError("--interval needs an AutoMTR model: fit again without --model.")
+    suffixes = [""] if coverage is None else ["", "_low", "_high"]
+    header = [name + suffix for name in targets_of(model) for suffix in suffixes]
+    separator = "\t" if output and output.suffix.lower() == ".tsv" else ","
+    rows_on_screen = output is None and sys.stdout.isatty()
+    voids: list[int] = []
+    with (
+        open_table(source, model.features or ()) as table,
+        replacing(output) if output else nullcontext(sys.stdout.buffer) as stream,
+        progress_bar(shows_progress() and not rows_on_screen, "predict", " rows") as advance,
+    ):
+        queries = Queries(source, table, features_of(model), ids, model.identifiers)
+        copied = [f"{name} (given)" if name in header else name for name in queries.id_names]
+        writer = CsvWriter(stream, copied + header, separator)
+        for identifiers, X in queries:
+            predictions, void = _predict(model, X, coverage), X.isna().all(axis=1).to_numpy()
+            predictions[void] = np.nan  # a note, or a row of units
+            voids += X.index[void].tolist()
+            writer.write(identifiers, predictions)
+            advance(len(X))
+        writer.close()
+    if voids:
+        complain(
+            "note", f"No feature has a value, so nothing is predicted, in row {names(voids, 5)}."
+        )
+    if queries.missing:
+        cells = count(queries.missing.total(), "cell")
+        complain(
+            "note", f"Filled in {cells} without a value, in {names(list(queries.missing), 5)}."
+        )
+    for name, (rows, first) in queries.unseen.items():
+        where = f"In {count(rows, 'row')}, {name}"
+        complain("note", f"{where} has a category that the model does not know, such as {first!r}.")
+
+
+def _predict(model: SavedModel, X: pd.DataFrame, coverage: float | None) -> Array:
+    """Each target's prediction, followed by its bounds."""
+    parts = [model.predict(X), *(() if coverage is None else model.predict_interval(X, coverage))]
+    return np.stack(parts, axis=-1).reshape(len(X), -1)

@@ -1,0 +1,60 @@
+"""What the commands print about a table and about a model's error."""
+
+from collections.abc import Mapping
+
+from mtritc._encoding import MAX_CATEGORIES
+from mtritc._report._figures import digits
+from mtritc._tables._examples import Examples
+from mtritc.cli._terminal import count, names, say, say_table
+
+
+def describe(data: Examples) -> dict[str, str]:
+    """How the table was read, by topic. Topics that do not apply are left out."""
+    X, Y = data.X, data.Y
+    sizes = {name: X[name].nunique() for name in X.select_dtypes("category")}
+    capped = f", of which the {MAX_CATEGORIES} commonest are used"
+    gaps = {"features": X.isna().to_numpy().sum(), "targets": Y.isna().to_numpy().sum()}
+    empty = [f"{name} (empty)" for name in data.empty]
+    skipped = [f"{count(data.skipped, 'row')} without a target"] * bool(data.skipped)
+    facts = {
+        "targets": names(list(Y), 20),
+        "numbers": names(list(X.select_dtypes("number"))),
+        "categories": names(
+            [f"{name} ({n}{capped * (n > MAX_CATEGORIES)})" for name, n in sizes.items()], 50
+        ),
+        "dates": names(list(X.select_dtypes("datetime"))),
+        "identifiers": names(data.ids),
+        "missing cells": " and ".join(f"{n:,} in the {part}" for part, n in gaps.items() if n),
+        "left out": names(skipped + empty),
+    }
+    return {topic: fact for topic, fact in facts.items() if fact}
+
+
+def size(data: Examples) -> str:
+    """The numbers of rows, features and targets."""
+    rows, features = data.X.shape
+    return f"{count(rows, 'row')}, {count(features, 'feature')}, {count(data.Y.shape[1], 'target')}"
+
+
+def say_facts(facts: Mapping[str, object]) -> None:
+    """A line for each topic."""
+    for topic, fact in facts.items():
+        say(f"  {topic + ':':<15} {fact}")
+
+
+def say_read(name: str, data: Examples) -> None:
+    """What was taken from the file."""
+    say(f"Read {name}{f' ({data.place})' if data.place else ''}: {size(data)}")
+    say_facts(describe(data))
+
+
+def say_errors(heading: str, errors: Mapping[str, Mapping[str, float | None]]) -> None:
+    """The errors of one model, which are given by target."""
+    say()
+    say(heading)
+    rows = [
+        [name, digits(e["rmse"]), digits(e["mae"]), digits(e["relative"], 3)]
+        for name, e in errors.items()
+    ]
+    say_table(["target", "RMSE", "MAE", "relative"], rows)
+    say("RMSE and MAE are in each target's units. Relative is 0 if perfect, and 1 for the mean.")
