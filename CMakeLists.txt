@@ -30,16 +30,24 @@ if(NOT OpenMP_CXX_FOUND)
   message(WARNING "OpenMP was not found, so mtritc will run on one thread.")
 endif()
 
-function(mtritc_warnings target)
+function(mtritc_configure target)
   if(NOT MSVC)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
   endif()
-  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${MTRITC_WERROR})
+  set_target_properties(${target} PROPERTIES
+    COMPILE_WARNING_AS_ERROR ${MTRITC_WERROR} UNITY_BUILD_MODE GROUP)
 endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 list(REMOVE_ITEM core_sources ${binding_sources})
+
+# A unity build compiles each folder as one unit, and so instantiates Eigen far fewer times.
+foreach(source IN LISTS core_sources binding_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 
 # One whole library and one whole module for each level. Linking two levels together would let the
 # linker merge Eigen's inline functions across them, which crashes on older CPUs.
@@ -60,7 +68,7 @@ foreach(level IN LISTS MTRITC_LEVELS)
       -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd
       $<$<STREQUAL:${level},v3>:-march=x86-64-v3>)
   endif()
-  mtritc_warnings(${core})
+  mtritc_configure(${core})
 
   if(MTRITC_PYTHON)
     set(module _core_${level})
@@ -68,7 +76,7 @@ foreach(level IN LISTS MTRITC_LEVELS)
     target_compile_definitions(${module} PRIVATE MTRITC_MODULE=${module})
     target_compile_options(${module} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O1>)
     target_link_libraries(${module} PRIVATE ${core})
-    mtritc_warnings(${module})
+    mtritc_configure(${module})
     install(TARGETS ${module} DESTINATION mtritc)
   endif()
 endforeach()

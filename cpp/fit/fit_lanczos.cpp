@@ -1,7 +1,6 @@
 // Grows a Lanczos basis until predictions are within the tolerance, in float32 where that can do
 // it.
-#include <cstdio>
-#include <cstdlib>
+#include <optional>
 
 #include "bases/lanczos_basis.hpp"
 #include "common/parallel.hpp"
@@ -84,9 +83,6 @@ Outcome grow(const Path& path, Lanczos& lanczos, double goal, double cap) {
       lanczos.step();
     }
     const Forecast now = forecast(path, lanczos, std::max(start, last.ridge / 4), cap);
-    if (getenv("MT_TRACE"))
-      printf("m=%ld ridge=%.2e err=%.2e noise=%.2e\n", lanczos.size(), now.ridge, now.error,
-             now.noise);
     // Early forecasts overshoot, so float32 is given up at once only when it is far from enough.
     if (now.noise > std::max(1.0, single ? std::min(now.error / 10, 5.0) : now.error))
       return Outcome::precision_limit;
@@ -138,9 +134,6 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
         path, lanczos.residual(coordinates(hardest.U, penalty)), ridges, hardest.U);
     // The rest is rounding. It is spread over all directions, so it harms predictions less.
     const double rounding = std::sqrt(std::max(0.0, whole * whole - unfinished * unfinished)) / 2;
-    if (getenv("MT_TRACE"))
-      printf("checked err=%.2e %.2e ridge=%.2e rounds=%zu\n", unfinished, rounding,
-             ridges.size() ? ridges.minCoeff() : 0., hardest.history.size());
     if (std::hypot(std::min(unfinished, whole), rounding) <= 1) return fits;
 
     if (outcome == Outcome::converged) {
@@ -157,6 +150,7 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
 }  // namespace
 
 std::vector<Fit> fit_lanczos(const Path& path) {
+  if (std::abs(std::log10(path.M.diagonal().mean())) > 6) path.K.raise_precision();  // out of range
   while (true) {
     if (auto fits = attempt(path)) return std::move(*fits);
     path.K.raise_precision();

@@ -10,6 +10,8 @@
 namespace mtritc {
 namespace {
 
+constexpr const char* kTooStiff =
+    "lambda3 or lambda4 is so large that the rows' own weights are lost in rounding. Lower it.";
 constexpr const char* kIndefinite =
     "With target_graph='cosine' and this lambda4, M = I + lambda3 L0 + lambda4 L1 is not positive "
     "definite, because some cosines between rows of y are negative, and the objective has no "
@@ -43,10 +45,12 @@ LossOperator::LossOperator(Vector weights, const Graph& graph, double lambda3, c
   require((weights_.array() > 0).all() && lambda3 >= 0 && lambda4 >= 0,
           "The weights must be positive, and lambda3 and lambda4 not negative.");
   diagonal_ = weights_ + lambda3 * graph.degrees();
-  if (lambda4 == 0) return;
-  factor_ = std::sqrt(lambda4) * target_graph_factor(Y, target_graph);
-  diagonal_ += product(factor_, factor_.colwise().sum().transpose());
-  if (target_graph != TargetGraph::cosine) return;
+  if (lambda4 > 0) {
+    factor_ = std::sqrt(lambda4) * target_graph_factor(Y, target_graph);
+    diagonal_ += product(factor_, factor_.colwise().sum().transpose());
+  }
+  require(diagonal_.sum() < 1e10 * weights_.sum(), kTooStiff);
+  if (lambda4 == 0 || target_graph != TargetGraph::cosine) return;
 
   // While conjugate gradients meet only positive curvature, they cannot shrink the residual along a
   // negative eigenvector. So a solve from random columns either proves M definite, or throws.
@@ -91,8 +95,7 @@ Matrix LossOperator::solve(const MatrixView& B, double tolerance) const {
   Eigen::ArrayXd energy = column_dots(residual, direction);
   const Eigen::ArrayXd enough = tolerance * tolerance * energy;
   for (Index step = 0; (energy > enough).any(); ++step) {
-    require(step < 1000 + 10 * size(),
-            "lambda3 or lambda4 is too large beside the weights to solve for. Lower it.");
+    require(step < 1000 + 10 * size(), kTooStiff);
     const Matrix image = apply(direction);
     const Eigen::ArrayXd curvature = column_dots(direction, image);
     if ((energy > enough && !(curvature > 0)).any()) throw IndefiniteLoss(kIndefinite);

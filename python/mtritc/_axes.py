@@ -19,4 +19,6 @@ class Axis:
 
     def value(self, step: int | None) -> float:
         """The parameter at a lattice point, where None stands for zero."""
-        return 0.0 if step is None else float(f"{self.start * self.factor**step:.4g}")
+        if step is None:
+            return 0.0
+        return min(max(float(f"{self.start * self.factor**step:.4g}"), 1e-50), 1e50)
