@@ -1,0 +1,77 @@
+#include "rivals/split_kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/parallel.hpp"
+#include "kernels/evaluate.hpp"
+#include "linalg/products.hpp"
+#include "linalg/small.hpp"
+
+namespace mtritc::rivals {
+namespace {
+
+/// Rows spread evenly over the data: so few that products with L cost less than one with K.
+Indices candidates(const Workspace& K) {
+  const Index rows = K.gram().size();
+  const double room = 0.1 * K.bytes() / volume(rows, sizeof(double));
+  const double wanted = std::clamp(static_cast<double>(rows) / 32, 127.0, 1023.0);
+  Indices chosen(std::clamp<Index>(static_cast<Index>(std::min(wanted, room)), 1, rows));
+  for (Index i = 0; i < std::ssize(chosen); ++i) chosen[i] = i * rows / std::ssize(chosen);
+  return chosen;
+}
+
+}  // namespace
+
+SplitKernel::SplitKernel(Workspace& K) : K_(K), diagonal_(K.gram().diagonal()) {
+  const Gram& gram = K.gram();
+  const Indices tried = candidates(K);
+  Matrix among(tried.size(), tried.size());
+  kernel_matrix(gram.subset(tried), among);
+  const PivotedCholesky cholesky = pivoted_cholesky(std::move(among));
+
+  // Smaller pivots would magnify the rounding in L.
+  Index count = 0;
+  while (count < cholesky.rank() && cholesky.R(count, count) > 1e-6 * cholesky.R(0, 0)) {
+    landmarks_.push_back(tried[cholesky.order[count++]]);
+  }
+  factor_ = cholesky.R.topLeftCorner(count, count);
+  features_.setOnes(gram.size(), count + 1);
+  if (count == 0) return;
+
+  const Gram landmarks = gram.subset(landmarks_);
+  const double flops = volume(features_.size(), gram.entry_flops() + volume(count));
+  parallel_ranges(gram.size(), kTile, flops, [&](Index first, Index rows) {
+    Matrix tile(kTile, kTile);
+    Matrix values(landmarks.panels() * kTile, rows);
+    for (Index panel = 0; panel < landmarks.panels(); ++panel) {
+      landmarks.tile(gram.centers(), first, rows, panel, tile.data());
+      values.middleRows(panel * kTile, kTile) = tile.topRows(rows).transpose();
+    }
+    features_.block(first, 0, rows, count) =
+        solve_upper_transposed(factor_, values.topRows(count)).transpose();
+  });
+
+  const double largest = diagonal_.maxCoeff();
+  diagonal_ -= features_.leftCols(count).rowwise().squaredNorm();
+  require(diagonal_.minCoeff() >= -1e-3 * largest,
+          "The kernel matrix is not positive semi-definite.");
+  diagonal_ = diagonal_.cwiseMax(0.0);
+  if (diagonal_.maxCoeff() < 1e-11 * largest) diagonal_.setZero();
+}
+
+Matrix SplitKernel::remainder(const Matrix& V) const {
+  const MatrixView L = features_.leftCols(rank());
+  Matrix result = K_.stored().apply(V);
+  add_product(result, L, -inner(L, V));
+  return result;
+}
+
+Matrix SplitKernel::coefficients(const Matrix& Z, const Matrix& V) const {
+  Matrix B = V;
+  B(landmarks_, Eigen::all) +=
+      solve_upper(factor_, Z.topRows(rank()) - inner(features_.leftCols(rank()), V));
+  return B;
+}
+
+}  // namespace mtritc::rivals
