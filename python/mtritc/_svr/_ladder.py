@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,8 +61,31 @@ def ladder(
     return Ladder(sorted({check_number(f"Each of {name}", v, zero=zero) for v in listed}), True)
 
 
-def search(ladders: Sequence[Ladder], score: Callable[..., float], *chosen: float) -> float:
-    """Walks nested ladders, so an outer value is judged by the best inner values for it."""
-    if not ladders:
-        return score(*chosen)
-    return ladders[0].walk(lambda value: search(ladders[1:], score, *chosen, value))
+def search(
+    gammas: Ladder, Cs: Ladder, epsilons: Ladder, score: Callable[[float, float, float], float]
+) -> None:
+    """Calls `score(gamma, C, epsilon)` once for each setting that it visits.
+
+    The best C moves with gamma, so each gamma is judged by a walk in C. The best ε hardly moves
+    with either, so unless it is listed it takes turns with those two.
+    """
+    seen: dict[tuple[float, float, float], float] = {}
+
+    def visit(*setting: float) -> float:
+        gamma, C, epsilon = setting
+        if setting not in seen:
+            seen[gamma, C, epsilon] = score(gamma, C, epsilon)
+        return seen[gamma, C, epsilon]
+
+    def nested(inner: Ladder) -> None:
+        gammas.walk(lambda gamma: Cs.walk(lambda C: inner.walk(partial(visit, gamma, C))))
+
+    if epsilons.exhaustive:
+        return nested(epsilons)
+    held = None
+    while held != epsilons.start:
+        held = epsilons.start
+        epsilon = epsilons.values[held]
+        nested(Ladder([epsilon], True))
+        gamma, C, _ = max((s for s in seen if s[2] == epsilon), key=seen.__getitem__)
+        epsilons.walk(partial(visit, gamma, C))

@@ -1,7 +1,7 @@
 """Support vector regression that finds its own C, ε and gamma."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,8 @@ from mtritc._validation import check_choice, check_count, check_number
 from mtritc.kernels import Kernel
 from mtritc.kernels._columns import Columns
 from mtritc.kernels._named import WITH_GAMMA, as_kernel
+
+_Path: TypeAlias = "core.svr.SvrPath | core.svr.MultipleKernelPath"
 
 
 class SVRCV(BankRegressor):
@@ -135,30 +137,25 @@ class SVRCV(BankRegressor):
         rows: DistinctRows,
         folds: Folds,
         gammas: Ladder | None,
-        make_path: Callable[[float | None], core.svr.SvrPath | core.svr.MultipleKernelPath],
+        make_path: Callable[[float | None], _Path],
     ) -> None:
         """Sets `cv_results_`, and the best of them."""
         spread = float(Columns(rows.Y, rows.weights).deviations.mean()) or 1.0
-        ladders = [
-            ladder("Cs", self.Cs, spread, 3, range(-6, 9)),
-            ladder("epsilons", self.epsilons, 0.1 * spread, 3, range(-4, 3), zero=True),
-        ]
+        Cs = ladder("Cs", self.Cs, spread, 3, range(-6, 9))
+        epsilons = ladder("epsilons", self.epsilons, 0.1 * spread, 3, range(-4, 3), zero=True)
+        paths: dict[float, _Path] = {}
         with progress_bar(self.verbose, "SVRCV", " settings") as advance:
 
-            def best_at(gamma: float | None) -> float:
-                path, fixed = make_path(gamma), {} if gamma is None else {"gamma": gamma}
+            def score(gamma: float, C: float, epsilon: float) -> float:
+                width = {} if gammas is None else {"gamma": gamma}
+                if gamma not in paths:
+                    paths.clear()  # free the last matrix first
+                    paths[gamma] = make_path(width.get("gamma"))
+                fits = paths[gamma].solve(C, epsilon)
+                advance(1)
+                return folds.score({"C": C, "epsilon": epsilon} | width, fits)
 
-                def score(C: float, epsilon: float) -> float:
-                    fits = path.solve(C, epsilon)
-                    advance(1)
-                    return folds.score({"C": C, "epsilon": epsilon} | fixed, fits)
-
-                return search(ladders, score)
-
-            if gammas is None:
-                best_at(None)
-            else:
-                gammas.walk(best_at)
+            search(gammas or Ladder([0], True), Cs, epsilons, score)
         self.cv_results_, self.n_splits_ = folds.table(), len(folds.weights)
         self.best_index_ = int(np.argmin(self.cv_results_["rank_test_score"]))
         self.best_params_: dict[str, float] = self.cv_results_["params"][self.best_index_]
