@@ -103,8 +103,8 @@ class RobustMTFL(WarmRegressor):
 
 
 def _scales(training: Training) -> dict[str, float]:
-    """Against noise, an entry of the gradient 2 XᵀY is about 2 · entry."""
-    features, targets = training.X.shape[1], training.Y.shape[1]
+    """Against noise, the entries of XᵀY are about `entry`. Columns of zeros do not count."""
+    features, targets = (max(1, int(A.any(axis=0).sum())) for A in (training.X, training.Y))
     squares = np.einsum("i,ij,ij->", training.weights, training.X, training.X) / features
     entry = float(np.clip(np.sqrt(squares * training.power), 1e-40, 1e40))
     return {"alpha": entry * targets**0.5 / 2, "outlier_alpha": entry * features**0.5 / 2}
