@@ -41,6 +41,9 @@ class Dates:
         for parts in filter(None, map(_YEAR_LAST.match, folded.values())):
             if self.order is None and max(int(parts[1]), int(parts[3])) > 12:
                 self.order = "dmy" if int(parts[1]) > 12 else "mdy"
+        clocks = [cell for cell, word in folded.items() if re.fullmatch(_CLOCK, word)]
+        if 0 < len(clocks) < sum(not is_missing(word) for word in folded.values()):
+            raise column.error(clocks[0], "is a time of day, among cells that are not.")
         moments = {
             cell: None if is_missing(word) else self._moment(column, cell, word)
             for cell, word in folded.items()

@@ -33,7 +33,7 @@ def open_table(source: Source, wanted: Collection[str]) -> Iterator[Table]:
             yield _read(stream, source, wanted)
     except TableError as error:
         raise TableError(f"{source.path}: {error}") from None
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise TableError(
             f'{source.path} is not {source.encoding} text. Save it as "CSV UTF-8", or name its '
             'encoding: Excel\'s plain "CSV" is --encoding cp1252 in Western Europe and the '

@@ -99,4 +99,5 @@ def _refuse_totals(rows: Sequence[Row]) -> None:
         if _TOTAL.fullmatch(fold(label)):
             alike = sum(fold(other[j]) == fold(label) for _, other in rows if j < len(other))
             if alike == 1:
-                raise TableError(f"Row {number} ({label!r}) sums up the rows above. Delete it.")
+                fix = "Delete it or, if it is data, move it up."
+                raise TableError(f"Row {number} ({label!r}) seems to sum up the others. {fix}")

@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -9,6 +11,7 @@ from mtritc.cli._terminal import complain, keep_going_on_odd_characters
 
 def main() -> None:
     """The `mtritc` program. It exits with 1 on bad input, 2 on bad usage, and 130 on Ctrl-C."""
+    atexit.register(gc.freeze)  # spares the last collection, which frees nothing that matters
     keep_going_on_odd_characters()
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *where, **more: complain("warning", message)

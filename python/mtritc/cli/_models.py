@@ -74,6 +74,8 @@ class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if rows.sum() < least:
             which = "" if rows.all() else " in which every target is known"
             raise ValueError(f"{offer.title} needs {least} rows{which}, and has {rows.sum()}.")
+        for target in Y.columns[Y.isna().all()]:
+            raise ValueError(f"The target {target!r} has no value in the training rows.")
         extra = {}
         if groups is not None and has_fit_parameter(self.model_, "groups"):
             codes = pd.factorize(groups[rows])[0]

@@ -1,5 +1,6 @@
 """`mtritc predict`."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -39,6 +40,7 @@ def run(
     if output is not None:
         check_output(output, "CSV file", path, source.path)
     model = load(path)
+    gc.freeze()  # or each chunk's rows make the collector walk through all of scikit-learn
     if coverage is not None and model.calibration is None:
         raise ValueError("--interval needs an AutoMTR model: fit again without --model.")
     suffixes = [""] if coverage is None else ["", "_low", "_high"]

@@ -28,8 +28,10 @@ def say(line: object = "") -> None:
 
 
 def complain(kind: str, message: object) -> None:
-    """One line on stderr."""
-    print(f"{kind.capitalize()}: {printable(' '.join(str(message).split()))}", file=sys.stderr)
+    """One line on stderr, above any progress bar."""
+    from tqdm import tqdm
+
+    tqdm.write(f"{kind.capitalize()}: {printable(' '.join(str(message).split()))}", sys.stderr)
 
 
 def count(number: int, noun: str) -> str:
