@@ -8,8 +8,13 @@ from mtritc import kernels
 ALL = {
     "MTRITC": mtritc.MTRITC(),
     "MTRITC-lanczos": mtritc.MTRITC(solver="lanczos", lambda3=0.05, lambda4=0.1),
+    "MTRITC-nystrom": mtritc.MTRITC(solver="nystrom"),
     "MTRITCCV": mtritc.MTRITCCV(cv=2, gammas=[0.2], lambda3s=[0.0, 0.01], lambda4s=[0.01]),
     "PathSearchCV": mtritc.PathSearchCV(mtritc.MTRITC(), {"lambda1": [1.0, 10.0]}, cv=2),
+    **{
+        name: getattr(mtritc, name)()
+        for name in ("MKRR", "OKL", "MMR", "MSLR", "MSVR", "RobustMTFL")
+    },
     "AutoMTR": mtritc.AutoMTR(),
     "SVR": mtritc.SVR(tol=1e-6),
     "SVRCV": mtritc.SVRCV(cv=2),

@@ -1,30 +1,25 @@
 #pragma once
 
-#include "bases/reduced.hpp"
-#include "linalg/dense_reduction.hpp"
+#include "bases/features.hpp"
+#include "kernels/gram.hpp"
 #include "linalg/pivoted_cholesky.hpp"
-#include "operators/loss_operator.hpp"
 
 namespace mtritc {
 
 /// The whole of K's range, from its pivoted Cholesky factor: exact, in O(N³).
-class DirectBasis {
+/// Rows of K that depend on the others get coefficients of zero.
+class DirectFeatures final : public Features {
  public:
-  /// Borrows both.
-  DirectBasis(const PivotedCholesky& K, const LossOperator& M);
+  explicit DirectFeatures(const Gram& gram);
 
-  [[nodiscard]] Reduced reduce(const MatrixView& Y) const;
-
-  /// B = V Z. Rows of K that depend on the others get zero.
-  [[nodiscard]] Matrix coefficients(const MatrixView& Z) const;
-
-  /// K B = Φ Z.
-  [[nodiscard]] Matrix values(const MatrixView& Z) const;
+  [[nodiscard]] const PivotedCholesky& factor() const { return K_; }
+  [[nodiscard]] Matrix loss(const LossOperator& M) const override;
+  [[nodiscard]] Matrix project(const MatrixView& C) const override;
+  [[nodiscard]] Matrix times(const MatrixView& Z) const override;
+  [[nodiscard]] Matrix coefficients(const MatrixView& Z) const override;
 
  private:
-  const PivotedCholesky& K_;
-  const LossOperator& M_;
-  DenseReduction rotation_;
+  PivotedCholesky K_;  // Φ is its transpose, with the rows put back in order
 };
 
 }  // namespace mtritc

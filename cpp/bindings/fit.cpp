@@ -1,6 +1,7 @@
 #include "fit/fit.hpp"
 
 #include "bindings/bindings.hpp"
+#include "fit/sums.hpp"
 
 namespace mtritc {
 namespace {
@@ -19,7 +20,8 @@ void bind_fit(py::module_& module) {
   py::register_local_exception<IndefiniteLoss>(module, "IndefiniteLoss", PyExc_ValueError);
   py::enum_<Solver>(module, "Solver", py::module_local())
       .value("direct", Solver::direct)
-      .value("lanczos", Solver::lanczos);
+      .value("lanczos", Solver::lanczos)
+      .value("nystrom", Solver::nystrom);
   py::enum_<Outcome>(module, "Outcome", py::module_local())
       .value("converged", Outcome::converged)
       .value("round_limit", Outcome::round_limit)
@@ -32,15 +34,17 @@ void bind_fit(py::module_& module) {
       .def(py::init<Solver, Index, Index, double, std::uint64_t>(), "solver"_a, "max_rank"_a,
            "max_rounds"_a, "tolerance"_a, "seed"_a);
   py::class_<Workspace>(module, "Workspace", py::module_local())
-      .def(py::init<const Gram&, double>(), "gram"_a, "bytes"_a, py::keep_alive<1, 2>());
+      .def(py::init<const Gram&, double, Indices>(), "gram"_a, "bytes"_a, "landmarks"_a,
+           py::keep_alive<1, 2>());
   py::class_<LossOperator>(module, "LossOperator", py::module_local())
       .def(py::init([](const Vector& weights, const Graph& graph, double lambda3,
-                       const MatrixView& Y, TargetGraph kind, double lambda4) {
+                       const MatrixView& Y, TargetGraph kind, double lambda4,
+                       const std::optional<TargetTotals>& totals) {
              return without_gil(
-                 [&] { return LossOperator(weights, graph, lambda3, Y, kind, lambda4); });
+                 [&] { return LossOperator(weights, graph, lambda3, Y, kind, lambda4, totals); });
            }),
            "weights"_a, "graph"_a, "lambda3"_a, "Y"_a, "target_graph"_a, "lambda4"_a,
-           py::keep_alive<1, 3>());
+           "totals"_a = py::none(), py::keep_alive<1, 3>());
 
   py::class_<Fit>(module, "Fit", py::module_local())
       .def_readonly("B", &Fit::B)
@@ -58,6 +62,24 @@ void bind_fit(py::module_& module) {
         return without_gil([&] { return fit_path(K, M, Y, penalties, options); }, progress);
       },
       "K"_a, "M"_a, "Y"_a, "penalties"_a, "options"_a, "progress"_a);
+
+  module.def(
+      "partition_sums",
+      [](const Gram& landmarks, const MatrixView& X, const LossOperator& M, const MatrixView& Y) {
+        Sums sums = without_gil([&] { return partition_sums(landmarks, X, M, Y); });
+        return std::tuple(std::move(sums.sparse), std::move(sums.thin), std::move(sums.R),
+                          sums.total);
+      },
+      "landmarks"_a, "X"_a, "M"_a, "Y"_a);
+  module.def(
+      "fit_sums",
+      [](const Gram& landmarks, std::tuple<Matrix, Matrix, Matrix, double> parts,
+         const std::vector<Penalty>& penalties, const FitOptions& options) {
+        auto& [sparse, thin, R, total] = parts;
+        const Sums sums{std::move(sparse), std::move(thin), std::move(R), total};
+        return without_gil([&] { return fit_sums(landmarks, sums, penalties, options); });
+      },
+      "landmarks"_a, "sums"_a, "penalties"_a, "options"_a);
 }
 
 }  // namespace mtritc

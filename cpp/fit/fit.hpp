@@ -8,7 +8,11 @@
 
 namespace mtritc {
 
-enum class Solver : std::uint8_t { direct, lanczos };
+enum class Solver : std::uint8_t {
+  direct,
+  lanczos,
+  nystrom,  ///< for a Workspace with landmarks
+};
 
 struct FitOptions {
   Solver solver = Solver::lanczos;
@@ -27,17 +31,17 @@ enum class Outcome : std::uint8_t {
 
 /// The model K B Uᵀ, and how it was reached.
 struct Fit {
-  Matrix B;  ///< N × k
+  Matrix B;  ///< centres × k
   Matrix U;  ///< Q × k
   std::vector<Round> history;
   Outcome outcome = Outcome::converged;
   double objective = 0;
-  double optimality = std::numeric_limits<double>::quiet_NaN();  ///< NaN unless it was checked
+  double optimality = 0;  ///< on the reduced problem, unless it was checked on the full one
   Index basis_size = 0;
 };
 
-/// Minimises eq. (16) for each penalty, all on one basis. The weakest penalty is the hardest, and
-/// its fit is checked against the full problem in float64. Y is N × Q, with NaN where unknown.
+/// Minimises eq. (16) for each penalty, all on one basis. Y is N × Q, with NaN where unknown.
+/// The exact solvers check the weakest penalty's fit, the hardest, on the full problem in float64.
 /// Throws std::invalid_argument if K is not positive semi-definite.
 std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView& Y,
                           const std::vector<Penalty>& penalties, const FitOptions& options);

@@ -5,7 +5,7 @@
 #include <deque>
 #include <numeric>
 
-#include "bases/direct.hpp"
+#include "bases/dense_basis.hpp"
 #include "common/monitor.hpp"
 #include "fit/path.hpp"
 #include "linalg/products.hpp"
@@ -60,7 +60,7 @@ class Filling {
     for (Index cell = 0; cell < Y_.size(); ++cell) {
       if (std::isnan(Y_.data()[cell])) unknown_.push_back(cell);
     }
-    if (options.solver == Solver::direct) basis_.emplace(K.factor(), M);
+    if (options.solver != Solver::lanczos) basis_.emplace(K.features(), M);
     options_.tolerance /= basis_ ? 100 : 10;  // errors of a fit are errors of the gradient
   }
 
@@ -70,8 +70,7 @@ class Filling {
   Point at(Vector cells, const Penalty& penalty, const Matrix* start, bool whole = false) {
     Y_.reshaped<Eigen::RowMajor>()(unknown_) = cells;
     const MatrixView Y = Y_;
-    const std::vector<Penalty> penalties{penalty};
-    Path path(K_, M_, Y, penalties, options_);
+    Path path(K_, M_, Y, {penalty}, options_);
     path.start = start;
 
     Fit fit;
@@ -82,7 +81,7 @@ class Filling {
                    (Y - product(basis_->values(state.Z()), state.U().transpose()));
         return whole ? basis_->coefficients(state.Z()) : Matrix();
       })[0];
-      if (whole) path.check(fit);
+      if (whole && K_.exact()) path.check(fit);
     } else {
       // Taking out the A-step's own residual keeps the relative accuracy at weak ridges.
       fit = fit_lanczos(path)[0];
@@ -100,7 +99,7 @@ class Filling {
   Matrix Y_;
   FitOptions options_;
   Indices unknown_;
-  std::optional<DirectBasis> basis_;
+  std::optional<DenseBasis> basis_;
 };
 
 bool lower(const Filling::Point& one, const Filling::Point& other, double margin) {

@@ -5,20 +5,52 @@
 
 namespace mtritc {
 
-Path::Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
-           const std::vector<Penalty>& all_penalties, const FitOptions& fit_options)
-    : K(kernel),
-      M(loss),
-      Y(targets),
-      penalties(all_penalties),
+namespace {
+
+/// The U-step's residual, relative to its right-hand side.
+double structure_gap(const Moments& moments, const Matrix& U, const Penalty& penalty) {
+  if (!penalty.learns_structure() || U.cols() == 0) return 0;
+  const Vector D = column_lengths(U).unaryExpr([&](double t) { return penalty.weight(t); });
+  return (product(U, moments.loss) + U * D.asDiagonal() - moments.cross).norm() /
+         moments.cross.norm();
+}
+
+}  // namespace
+
+PenaltyPath::PenaltyPath(std::vector<Penalty> all_penalties, const FitOptions& fit_options,
+                         double sum_of_squares, double kernel_scale)
+    : penalties(std::move(all_penalties)),
       options(fit_options),
-      total(M.weights().dot(Y.rowwise().squaredNorm())),
-      start_norm(30 * Y.norm() / std::sqrt(K.scale())) {
+      total(sum_of_squares),
+      start_norm(30 * std::sqrt(total / kernel_scale)) {
+  const auto valid = [](const Penalty& p) {
+    return p.lambda1 > 0 && p.lambda2 >= 0 && p.frobenius >= 0;
+  };
+  require(!penalties.empty() && std::ranges::all_of(penalties, valid),
+          "lambda1 must be positive, and no penalty negative.");
+  require(options.max_rank > 0 && options.max_rounds > 0 && options.tolerance > 0,
+          "The rank, the number of rounds and the tolerance must be positive.");
   const auto ridge = [&](const Penalty& penalty) { return start_ridge(penalty); };
   weakest = std::ranges::min_element(penalties, {}, ridge) - penalties.begin();
 }
 
-std::vector<Fit> Path::solve(
+Path::Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
+           std::vector<Penalty> all_penalties, const FitOptions& fit_options)
+    : PenaltyPath(std::move(all_penalties), fit_options,
+                  loss.weights().dot(targets.rowwise().squaredNorm()), kernel.scale()),
+      K(kernel),
+      M(loss),
+      Y(targets) {}
+
+std::vector<Fit> PenaltyPath::empty_fits(Index centers, Index targets) const {
+  const Fit empty{.B = Matrix(centers, 0),
+                  .U = Matrix(targets, 0),
+                  .history = {{total, 0, 0}},
+                  .objective = total};
+  return {penalties.size(), empty};
+}
+
+std::vector<Fit> PenaltyPath::solve(
     const Reduced& problem,
     const std::function<Matrix(const Alternation&, const Penalty&)>& coefficients) const {
   const SearchOptions search{options.max_rank, options.max_rounds, 0.1 * options.tolerance,
@@ -31,6 +63,7 @@ std::vector<Fit> Path::solve(
                .history = state.history(),
                .outcome = converged ? Outcome::converged : Outcome::round_limit,
                .objective = state.objective(),
+               .optimality = structure_gap(state.moments(), state.U(), penalties[i]),
                .basis_size = problem.H.size()};
     require(fits[i].B.allFinite() && fits[i].U.allFinite(),
             "The fit overflowed. Scale the data, or bring the penalties nearer to 1.");
@@ -59,11 +92,7 @@ Path::Checked Path::check(Fit& fit) const {
   fit.optimality =
       std::sqrt(std::abs(squares.head(right.cols()).sum() / squares.tail(right.cols()).sum()));
 
-  if (penalty.learns_structure()) {
-    const Vector D = column_lengths(fit.U).unaryExpr([&](double t) { return penalty.weight(t); });
-    const Matrix gap = product(fit.U, moments.loss) + fit.U * D.asDiagonal() - moments.cross;
-    fit.optimality = std::max(fit.optimality, gap.norm() / moments.cross.norm());
-  }
+  fit.optimality = std::max(fit.optimality, structure_gap(moments, fit.U, penalty));
   return {latent, residual};
 }
 

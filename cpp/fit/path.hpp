@@ -7,40 +7,51 @@
 
 namespace mtritc {
 
-/// The arguments of one `fit_path`, and the parts of it that do not depend on the basis.
-struct Path {
-  Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
-       const std::vector<Penalty>& all_penalties, const FitOptions& fit_options);
+/// Several penalties to be solved on one reduced problem.
+struct PenaltyPath {
+  /// `sum_of_squares` is the weighted ‖Y‖², and `kernel_scale` the mean of K's diagonal.
+  PenaltyPath(std::vector<Penalty> all_penalties, const FitOptions& fit_options,
+              double sum_of_squares, double kernel_scale);
 
-  /// Solves the reduced problem for every penalty. `coefficients` takes a minimum back to B.
+  /// One fit for each penalty. `coefficients` takes a minimum back to B.
   [[nodiscard]] std::vector<Fit> solve(
       const Reduced& problem,
       const std::function<Matrix(const Alternation&, const Penalty&)>& coefficients) const;
 
-  /// Sets the objective and the optimality of the weakest penalty's fit from the full problem.
-  struct Checked {
-    Matrix latent;    ///< K B
-    Matrix residual;  ///< of the A-step: diag(weights) Y U − M K B UᵀU − λ1 B
-  };
-  Checked check(Fit& fit) const;
+  /// The fits when there is nothing to fit.
+  [[nodiscard]] std::vector<Fit> empty_fits(Index centers, Index targets) const;
 
   /// The weak ridge that a penalty's alternation starts from.
   [[nodiscard]] double start_ridge(const Penalty& penalty) const {
     return penalty.ridge(penalty.length(start_norm));
   }
 
-  Workspace& K;
-  const LossOperator& M;
-  const MatrixView& Y;
-  const std::vector<Penalty>& penalties;
-  const FitOptions& options;
-  double total;                   ///< the weighted ‖Y‖²
+  std::vector<Penalty> penalties;
+  FitOptions options;
+  double total;
   double start_norm;              ///< see SearchOptions
   Index weakest = 0;              ///< the index of the weakest penalty
   const Matrix* start = nullptr;  ///< a U to go on from, in place of the rank search
 };
 
-std::vector<Fit> fit_direct(const Path& path);
+/// A PenaltyPath with the data that it is for, all of which it borrows.
+struct Path : PenaltyPath {
+  Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
+       std::vector<Penalty> all_penalties, const FitOptions& fit_options);
+
+  struct Checked {
+    Matrix latent;    ///< K B
+    Matrix residual;  ///< of the A-step: diag(weights) Y U − M K B UᵀU − λ1 B
+  };
+
+  /// Sets the objective and the optimality of the weakest penalty's fit from the full problem.
+  Checked check(Fit& fit) const;
+
+  Workspace& K;
+  const LossOperator& M;
+  const MatrixView& Y;
+};
+
 std::vector<Fit> fit_lanczos(const Path& path);
 
 /// For a Y with NaN in it. `known` has zeros in those cells.

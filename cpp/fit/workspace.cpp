@@ -1,13 +1,17 @@
 #include "fit/workspace.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "kernels/evaluate.hpp"
+#include "bases/nystrom.hpp"
 
 namespace mtritc {
 
-Workspace::Workspace(const Gram& gram, double bytes) : gram_(gram), bytes_(bytes) {
+Workspace::Workspace(const Gram& gram, double bytes, Indices landmarks)
+    : gram_(gram), bytes_(bytes), landmarks_(std::move(landmarks)) {
+  require(std::ranges::all_of(landmarks_, [&](Index row) { return 0 <= row && row < gram.size(); }),
+          "A landmark is not a row.");
   require(gram.size() > 0, "There are no rows to fit.");
   const Vector diagonal = gram.diagonal();
   require((diagonal.array().abs() < 1e100).all(),
@@ -37,13 +41,14 @@ Matrix Workspace::quick_product(const MatrixView& V) const {
   return stored_ ? stored_->apply(V) : exact_product(V);
 }
 
-const PivotedCholesky& Workspace::factor() {
-  if (!factor_) {
-    Matrix K(gram_.size(), gram_.size());
-    kernel_matrix(gram_, K);
-    factor_ = pivoted_cholesky(std::move(K));
+const Features& Workspace::features() {
+  if (features_) return *features_;
+  if (exact()) {
+    features_ = std::make_unique<DirectFeatures>(gram_);
+  } else {
+    features_ = std::make_unique<NystromFeatures>(gram_.subset(landmarks_), gram_.centers());
   }
-  return *factor_;
+  return *features_;
 }
 
 }  // namespace mtritc

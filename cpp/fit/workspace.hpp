@@ -1,8 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
-#include "linalg/pivoted_cholesky.hpp"
+#include "bases/features.hpp"
 #include "operators/kernel_operator.hpp"
 
 namespace mtritc {
@@ -12,7 +13,8 @@ namespace mtritc {
 class Workspace {
  public:
   /// Borrows `gram`. `bytes` is all the memory that a fit may take.
-  Workspace(const Gram& gram, double bytes);
+  /// With `landmarks`, the numbers of some rows, the features are Nyström's on those.
+  Workspace(const Gram& gram, double bytes, Indices landmarks = {});
 
   [[nodiscard]] const Gram& gram() const { return gram_; }
   [[nodiscard]] double bytes() const { return bytes_; }
@@ -32,15 +34,20 @@ class Workspace {
   /// K V by whatever is at hand, to float32 at least.
   [[nodiscard]] Matrix quick_product(const MatrixView& V) const;
 
-  const PivotedCholesky& factor();
+  /// The features of the direct solver, or of the landmarks.
+  const Features& features();
+
+  [[nodiscard]] bool exact() const { return landmarks_.empty(); }
+  [[nodiscard]] Index centers() const { return exact() ? gram_.size() : std::ssize(landmarks_); }
 
  private:
   const Gram& gram_;
   double bytes_;
+  Indices landmarks_;
   double scale_;
   Precision precision_;
   std::optional<KernelOperator> stored_;
-  std::optional<PivotedCholesky> factor_;
+  std::unique_ptr<Features> features_;
 };
 
 }  // namespace mtritc

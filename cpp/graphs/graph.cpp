@@ -38,7 +38,7 @@ Vector Graph::degrees() const {
       size(), [&](Index row) { return static_cast<double>(offsets[row + 1] - offsets[row]); });
 }
 
-Matrix target_graph_factor(const MatrixView& Y, TargetGraph kind) {
+Matrix target_graph_factor(const MatrixView& Y, TargetGraph kind, Index rows) {
   // A row that is zero but for rounding, such as one that equals the mean, has no direction.
   const Vector lengths = Y.rowwise().norm();
   const double negligible = 1e-9 * lengths.mean();
@@ -47,7 +47,7 @@ Matrix target_graph_factor(const MatrixView& Y, TargetGraph kind) {
   if (kind == TargetGraph::cosine) return directions;
   Matrix factor(Y.rows(), Y.cols() + 1);
   factor << directions, Vector::Ones(Y.rows());
-  return factor / std::sqrt(2.0 * static_cast<double>(Y.rows()));
+  return factor / std::sqrt(2.0 * static_cast<double>(rows));
 }
 
 }  // namespace mtritc

@@ -23,6 +23,13 @@ enum class TargetGraph : std::uint8_t {
 };
 
 /// The thin factor E of the target graph, S1 = E Eᵀ, which is never formed.
-Matrix target_graph_factor(const MatrixView& Y, TargetGraph kind);
+/// Y holds some or all of its `rows` rows.
+Matrix target_graph_factor(const MatrixView& Y, TargetGraph kind, Index rows);
+
+/// What one partition of the rows must know of all of them, to have its part of the target graph.
+struct TargetTotals {
+  Index rows;
+  Vector factor_sum;  ///< the sum of E's rows
+};
 
 }  // namespace mtritc

@@ -1,8 +1,7 @@
 #include "graphs/neighbors.hpp"
 
-#include <algorithm>
 #include <bit>
-#include <limits>
+#include <numeric>
 
 #include "common/buffer.hpp"
 #include "common/parallel.hpp"
@@ -10,50 +9,13 @@
 namespace mtritc {
 namespace {
 
-constexpr double kFar = std::numeric_limits<double>::infinity();
-
-/// The best candidates that one thread has seen for each row, in order.
-class Shortlists {
- public:
-  struct Candidate {
-    double distance = kFar;
-    Index row = std::numeric_limits<Index>::max();
-    bool operator<(const Candidate& other) const {
-      return distance < other.distance || (distance == other.distance && row < other.row);
-    }
-  };
-
-  Shortlists(Index rows, Index length)
-      : length_(length), lists_(rows * length), reach_(round_up(rows, kTile), -kFar) {
-    std::fill_n(reach_.begin(), rows, kFar);
-  }
-
-  [[nodiscard]] const Candidate* list(Index row) const { return &lists_[row * length_]; }
-
-  /// No candidate further away than this can enter a row's list.
-  [[nodiscard]] const double* reach(Index row) const { return &reach_[row]; }
-
-  void offer(Index row, const Candidate& candidate) {
-    Candidate* list = &lists_[row * length_];
-    Index place = length_ - 1;
-    if (!(candidate < list[place])) return;
-    for (; place > 0 && candidate < list[place - 1]; --place) list[place] = list[place - 1];
-    list[place] = candidate;
-    reach_[row] = list[length_ - 1].distance * (1 + 1e-10);
-  }
-
- private:
-  Index length_;
-  std::vector<Candidate> lists_;
-  std::vector<double> reach_;
-};
-
 double round_to_36_bits(double distance) {
   return std::bit_cast<double>((std::bit_cast<std::uint64_t>(distance) + 0x8000U) & ~0xFFFFULL);
 }
 
 /// Offers the pairs (row, first + c), for c < count ≤ 64, to both rows' lists.
-void offer_pairs(Shortlists& lists, Index row, Index first, const double* distances, Index count) {
+void offer_pairs(Shortlists& lists, std::span<const Index> names, Index row, Index first,
+                 const double* distances, Index count) {
   const double own_reach = *lists.reach(row);
   const double* reach = lists.reach(first);
   std::uint64_t near = 0;
@@ -65,28 +27,28 @@ void offer_pairs(Shortlists& lists, Index row, Index first, const double* distan
   for (; near != 0; near &= near - 1) {
     const Index c = std::countr_zero(near);
     const double distance = round_to_36_bits(distances[c]);
-    lists.offer(row, {distance, first + c});
-    lists.offer(first + c, {distance, row});
+    lists.offer(row, {distance, names[first + c]});
+    lists.offer(first + c, {distance, names[row]});
   }
 }
 
 }  // namespace
 
-IndexMatrix nearest_neighbors(const Gram& gram, Index count, Distance distance) {
+void offer_all_pairs(const Gram& gram, Distance distance, std::span<const Index> names,
+                     Shortlists& lists) {
+  if (lists.length() == 0) return;
   const Index n = gram.size();
-  count = std::clamp<Index>(count, 0, std::max<Index>(n - 1, 0));
-  IndexMatrix result(n, count);
-  if (count == 0) return result;
   const Vector diagonal = distance == Distance::induced ? gram.diagonal() : Vector();
 
   // Tiles near the diagonal come first: in sorted data they hold the neighbours.
-  std::vector<Shortlists> lists(thread_count(), Shortlists(n, count));
   auto tiles = lower_tiles(gram.panels());
   std::ranges::stable_partition(tiles, [](auto tile) { return tile.first - tile.second < 2; });
+  std::vector<Shortlists> others(thread_count() - 1, lists);
   constexpr Index kRun = 8;
   const double flops = volume(n, n, gram.entry_flops());
   parallel_for(ceil_div(std::ssize(tiles), kRun), flops, [&](Index run, int thread) {
     thread_local const Buffer<double> tile(kTile * kTile);
+    Shortlists& own = thread == 0 ? lists : others[thread - 1];
     for (Index t = run * kRun; t < std::min((run + 1) * kRun, std::ssize(tiles)); ++t) {
       gram.square(tiles[t].first, tiles[t].second, tile.data());
       const Index top = tiles[t].first * kTile;
@@ -98,22 +60,27 @@ IndexMatrix nearest_neighbors(const Gram& gram, Index count, Distance distance) 
           line = (diagonal[row] + diagonal.segment(left, line.size()).array() - 2 * line).max(0.0);
         }
         for (Index c = 0; c < line.size(); c += 64) {
-          offer_pairs(lists[thread], row, left + c, &line[c], std::min<Index>(64, line.size() - c));
+          offer_pairs(own, names, row, left + c, &line[c], std::min<Index>(64, line.size() - c));
         }
       }
     }
   });
 
-  parallel_ranges(n, 256, volume(100, n, count), [&](Index first, Index size) {
-    for (Index row = first; row < first + size; ++row) {
-      for (Index other = 1; other < std::ssize(lists); ++other) {
-        for (Index k = 0; k < count; ++k) lists[0].offer(row, lists[other].list(row)[k]);
-      }
-      for (Index k = 0; k < count; ++k) result(row, k) = lists[0].list(row)[k].row;
-    }
-  });
-  require(result.maxCoeff() < n, "Some distances between rows are not numbers.");
-  return result;
+  parallel_ranges(n, 256, volume(100, n, lists.length(), others.size()),
+                  [&](Index first, Index size) {
+                    for (const Shortlists& other : others) {
+                      for (Index row = first; row < first + size; ++row)
+                        lists.offer(row, other.list(row));
+                    }
+                  });
+}
+
+IndexMatrix nearest_neighbors(const Gram& gram, Index count, Distance distance) {
+  Indices names(gram.size());
+  std::iota(names.begin(), names.end(), 0);
+  Shortlists lists(gram.size(), count);
+  offer_all_pairs(gram, distance, names, lists);
+  return lists.names();
 }
 
 }  // namespace mtritc

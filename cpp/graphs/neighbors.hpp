@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graphs/shortlists.hpp"
 #include "kernels/gram.hpp"
 
 namespace mtritc {
@@ -13,5 +14,14 @@ enum class Distance : std::uint8_t {
 /// Distances that agree to 11 digits are ties, so that a change of units cannot reorder them, and
 /// ties go to the lower index, so that the threads cannot.
 IndexMatrix nearest_neighbors(const Gram& gram, Index count, Distance distance);
+
+/// Nearly the same in O(N log N): the nearest among those that share a leaf in any of `trees`
+/// random trees, each of which halves the centres by which of two is the nearer.
+IndexMatrix approximate_neighbors(const Gram& gram, Index count, Distance distance, Index trees,
+                                  std::uint64_t seed);
+
+/// Offers every pair of centres to `lists`, where centre i goes by the number names[i].
+void offer_all_pairs(const Gram& gram, Distance distance, std::span<const Index> names,
+                     Shortlists& lists);
 
 }  // namespace mtritc

@@ -10,6 +10,7 @@ struct PivotedCholesky {
   Indices order;
 
   [[nodiscard]] Index rank() const { return R.rows(); }
+  [[nodiscard]] Indices pivots() const { return {order.begin(), order.begin() + rank()}; }
 };
 
 /// Factors a positive semi-definite K, of which only the upper triangle is read.

@@ -20,6 +20,12 @@ Matrix columns_of_q(const Householder& qr, Index first, Index count) {
   return columns;
 }
 
+void for_column_blocks(Matrix& B, const std::function<void(MatrixSlot)>& solve) {
+  if (B.size() == 0) return;
+  parallel_ranges(B.cols(), 192, volume(B.rows(), B.size()),
+                  [&](Index first, Index count) { solve(B.middleCols(first, count)); });
+}
+
 }  // namespace
 
 Spectrum symmetric_eigen(const MatrixView& A) {
@@ -64,12 +70,15 @@ std::optional<Matrix> cholesky(const MatrixView& A) {
 }
 
 Matrix solve_upper(const MatrixView& R, Matrix B) {
-  if (B.size() > 0) R.triangularView<Eigen::Upper>().solveInPlace(B);
+  for_column_blocks(
+      B, [&](MatrixSlot block) { R.triangularView<Eigen::Upper>().solveInPlace(block); });
   return B;
 }
 
 Matrix solve_upper_transposed(const MatrixView& R, Matrix B) {
-  if (B.size() > 0) R.triangularView<Eigen::Upper>().transpose().solveInPlace(B);
+  for_column_blocks(B, [&](MatrixSlot block) {
+    R.triangularView<Eigen::Upper>().transpose().solveInPlace(block);
+  });
   return B;
 }
 

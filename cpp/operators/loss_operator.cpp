@@ -12,10 +12,6 @@ namespace {
 
 constexpr const char* kTooStiff =
     "lambda3 or lambda4 is so large that the rows' own weights are lost in rounding. Lower it.";
-constexpr const char* kIndefinite =
-    "With target_graph='cosine' and this lambda4, M = I + lambda3 L0 + lambda4 L1 is not positive "
-    "definite, because some cosines between rows of y are negative, and the objective has no "
-    "minimum. Lower lambda4, or use target_graph='shifted'.";
 
 /// Columns [col, col + Width) of one row of (diag(d) − λ3 S0) V, summed in registers.
 template <int Width>
@@ -37,8 +33,16 @@ Eigen::ArrayXd column_dots(const Matrix& A, const Matrix& B) {
 
 }  // namespace
 
+IndefiniteLoss::IndefiniteLoss()
+    : std::invalid_argument(
+          "With target_graph='cosine' and this lambda4, M = I + lambda3 L0 + lambda4 L1 is not "
+          "positive "
+          "definite, because some cosines between rows of y are negative, and the objective has no "
+          "minimum. Lower lambda4, or use target_graph='shifted'.") {}
+
 LossOperator::LossOperator(Vector weights, const Graph& graph, double lambda3, const MatrixView& Y,
-                           TargetGraph target_graph, double lambda4)
+                           TargetGraph target_graph, double lambda4,
+                           const std::optional<TargetTotals>& totals)
     : weights_(std::move(weights)), graph_(graph), lambda3_(lambda3), factor_(Y.rows(), 0) {
   require(size() > 0 && graph.size() == size() && Y.rows() == size(),
           "The weights, the graph and the targets must have the same rows.");
@@ -46,15 +50,19 @@ LossOperator::LossOperator(Vector weights, const Graph& graph, double lambda3, c
           "The weights must be positive, and lambda3 and lambda4 not negative.");
   diagonal_ = weights_ + lambda3 * graph.degrees();
   if (lambda4 > 0) {
-    factor_ = std::sqrt(lambda4) * target_graph_factor(Y, target_graph);
-    diagonal_ += product(factor_, factor_.colwise().sum().transpose());
+    factor_ =
+        std::sqrt(lambda4) * target_graph_factor(Y, target_graph, totals ? totals->rows : size());
+    const Vector sum =
+        totals ? Vector(std::sqrt(lambda4) * totals->factor_sum) : Vector(factor_.colwise().sum());
+    require(sum.size() == factor_.cols(), "The totals are for other targets.");
+    diagonal_ += product(factor_, sum);
   }
   require(diagonal_.sum() < 1e10 * weights_.sum(), kTooStiff);
-  if (lambda4 == 0 || target_graph != TargetGraph::cosine) return;
+  if (lambda4 == 0 || totals || target_graph != TargetGraph::cosine) return;
 
   // While conjugate gradients meet only positive curvature, they cannot shrink the residual along a
   // negative eigenvector. So a solve from random columns either proves M definite, or throws.
-  if (diagonal_.minCoeff() <= 0) throw IndefiniteLoss(kIndefinite);
+  if (diagonal_.minCoeff() <= 0) throw IndefiniteLoss();
   Random random(0);  // NOLINT(bugprone-random-generator-seed): the answer must not vary by run
   static_cast<void>(solve(random_matrix(size(), 4, random), 1e-8));
 }
@@ -98,7 +106,7 @@ Matrix LossOperator::solve(const MatrixView& B, double tolerance) const {
     require(step < 1000 + 10 * size(), kTooStiff);
     const Matrix image = apply(direction);
     const Eigen::ArrayXd curvature = column_dots(direction, image);
-    if ((energy > enough && !(curvature > 0)).any()) throw IndefiniteLoss(kIndefinite);
+    if ((energy > enough && !(curvature > 0)).any()) throw IndefiniteLoss();
     const Vector length = (energy > enough).select(energy / curvature, 0.0);
     X += direction * length.asDiagonal();
     residual -= image * length.asDiagonal();

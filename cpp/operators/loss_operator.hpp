@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "common/random.hpp"
 #include "graphs/graph.hpp"
 
@@ -8,7 +10,7 @@ namespace mtritc {
 /// M is not positive definite, so the objective has no minimum.
 class IndefiniteLoss : public std::invalid_argument {
  public:
-  using std::invalid_argument::invalid_argument;
+  IndefiniteLoss();
 };
 
 /// V ↦ M V for M = diag(weights) + λ3 L0 + λ4 L1, the quadratic part of the loss in eq. (16).
@@ -16,15 +18,22 @@ class IndefiniteLoss : public std::invalid_argument {
 class LossOperator {
  public:
   /// Borrows `graph`. The weights are positive. Throws IndefiniteLoss, which only the cosine target
-  /// graph can cause.
+  /// graph can cause. With `totals`, these rows are one partition, and only the parts are of use.
   LossOperator(Vector weights, const Graph& graph, double lambda3, const MatrixView& Y,
-               TargetGraph target_graph, double lambda4);
+               TargetGraph target_graph, double lambda4,
+               const std::optional<TargetTotals>& totals = {});
 
   [[nodiscard]] Index size() const { return weights_.size(); }
   [[nodiscard]] const Vector& weights() const { return weights_; }
 
   /// The weights plus both graphs' degrees.
   [[nodiscard]] const Vector& diagonal() const { return diagonal_; }
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] double lambda3() const { return lambda3_; }
+
+  /// λ4 S1 is this times its transpose.
+  [[nodiscard]] const Matrix& target_factor() const { return factor_; }
 
   [[nodiscard]] Matrix apply(const MatrixView& V) const;
 
@@ -35,7 +44,7 @@ class LossOperator {
   Vector weights_;
   const Graph& graph_;
   double lambda3_;
-  Matrix factor_;  // λ4 S1 = factor · factorᵀ
+  Matrix factor_;
   Vector diagonal_;
 };
 

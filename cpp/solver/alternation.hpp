@@ -29,6 +29,7 @@ class Alternation {
 
   [[nodiscard]] const Matrix& U() const { return U_; }
   [[nodiscard]] const Matrix& Z() const { return Z_; }
+  [[nodiscard]] const Moments& moments() const { return moments_; }
   [[nodiscard]] Index rank() const { return U_.cols(); }
   [[nodiscard]] double objective() const { return objective_; }
   [[nodiscard]] const std::vector<Round>& history() const { return history_; }

@@ -11,9 +11,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from mtritc._base import KernelRegressor
+from mtritc._form import FittedForm
 from mtritc._isa import core
 from mtritc._path import Graphs, Options, PathSolver, Penalty
 from mtritc._progress import progress_bar
+from mtritc._scaling import Scaling
 from mtritc._training import Training
 from mtritc._types import Array
 from mtritc._validation import Data, check_choice, check_count, check_number, check_predict_data
@@ -59,7 +61,7 @@ class LatentRegressor(LatentTransformer):
 
     def _options(self) -> Options:
         check_choice("standardize", self.standardize, (True, False))
-        check_choice("solver", self.solver, ("auto", "direct", "lanczos"))
+        check_choice("solver", self.solver, ("auto", "direct", "lanczos", "nystrom"))
         n_latent = getattr(self, "n_latent", None)
         seed = self.random_state
         if not (isinstance(seed, int) and 0 <= seed < 2**32):
@@ -70,6 +72,7 @@ class LatentRegressor(LatentTransformer):
             check_count("max_iter", self.max_iter),
             check_number("tol", self.tol),
             seed,
+            check_count("n_landmarks", getattr(self, "n_landmarks", Options.n_landmarks)),
         )
 
     def _read(
@@ -92,19 +95,33 @@ class LatentRegressor(LatentTransformer):
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
             (fit,) = path.fit([penalty], graphs, options, advance)
 
-        self.structure_, self.latent_coef_ = np.array(fit.U), np.array(fit.B).T
-        self.rank_ = self.structure_.shape[1]
-        self.centers_, self.penalty_ = training.X, penalty
-        self.x_mean_, self.x_scale_ = training.inputs.mean, training.inputs.scale
-        self.y_mean_, self.y_scale_ = training.outputs.mean, training.outputs.scale
-        self.objective_, self.optimality_ = fit.objective, fit.optimality
-        self.history_ = np.array(fit.history).view(_HISTORY)[:, 0]
-        self.n_iter_, self.solver_ = len(self.history_), path.solver(options)
-        self._keep(training.form(path.terms, self.latent_coef_.T, self.structure_))
-        self._warn(fit, training)
+        form = training.form(path.terms, np.array(fit.B), np.array(fit.U), path.centers(options))
+        self._adopt(fit, form, penalty, path.solver(options))
+        if self.solver == "auto" and self.solver_ == "nystrom":
+            warnings.warn(
+                f"An exact fit of {len(training.X)} rows would take too much time or memory, so "
+                f"this one is an approximation on {len(self.centers_)} landmarks. Choose "
+                "solver='nystrom' to accept that, or solver='lanczos' for the exact fit.",
+                stacklevel=2,
+            )
+        self._warn(fit, bool(np.nan_to_num(training.Y).any()))
         return self
 
-    def _warn(self, fit: core.Fit, training: Training) -> None:
+    def _adopt(self, fit: core.Fit, form: FittedForm, penalty: Penalty, solver: str) -> None:
+        """Sets the fitted attributes."""
+        (component,) = form.components
+        assert component.structure is not None
+        assert isinstance(form.inputs, Scaling)
+        self.structure_, self.latent_coef_ = component.structure, component.coef.T
+        self.rank_, self.centers_ = component.coef.shape[1], component.centers
+        self.x_mean_, self.x_scale_ = form.inputs.mean, form.inputs.scale
+        self.y_mean_, self.y_scale_ = form.outputs.mean, form.outputs.scale
+        self.objective_, self.optimality_ = fit.objective, fit.optimality
+        self.history_ = np.array(fit.history).view(_HISTORY)[:, 0]
+        self.n_iter_, self.penalty_, self.solver_ = len(self.history_), penalty, solver
+        self._keep(form)
+
+    def _warn(self, fit: core.Fit, targets_vary: bool) -> None:
         reasons = {
             core.Outcome.round_limit: f"max_iter={self.max_iter} rounds were too few. Raise it.",
             core.Outcome.precision_limit: (
@@ -115,7 +132,7 @@ class LatentRegressor(LatentTransformer):
         if fit.outcome in reasons:
             message = f"{type(self).__name__} did not reach tol={self.tol}: {reasons[fit.outcome]}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        if self.rank_ == 0 and np.nan_to_num(training.Y).any():
+        if self.rank_ == 0 and targets_vary:
             warnings.warn(
                 "Every latent direction vanished, so the model predicts a constant. If the "
                 f"features do tell something about y, lower {self._strength}.",

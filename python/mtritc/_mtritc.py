@@ -57,14 +57,17 @@ class MTRITC(LatentRegressor):
     standardize : bool
         Z-score X and y on the training rows, and predict in y's units. If False, there is no
         centring and no intercept.
-    solver : "auto", "direct" or "lanczos"
-        Both are exact. "auto" takes the cheaper of those that fit in memory.
+    solver : "auto", "direct", "lanczos" or "nystrom"
+        "direct" and "lanczos" are exact, and "auto" takes the cheaper that fits in memory. Past
+        60,000 rows it takes "nystrom", which is approximate, and warns that it did.
+    n_landmarks : int
+        How many random rows "nystrom" builds the model on.
     tol : float
         About the largest error allowed in a prediction, relative to the spread of y.
     max_iter : int
         The most rounds of the alternation.
     random_state : int, RandomState or None
-        Seeds the Lanczos start. It changes the result by less than `tol`.
+        Seeds the landmarks, and the Lanczos start, which changes the result by less than `tol`.
     verbose : bool
         Show progress on stderr.
 
@@ -75,8 +78,8 @@ class MTRITC(LatentRegressor):
     latent_coef_ : ndarray (rank_, n_centers)
         A = Bᵀ.
     centers_ : ndarray (n_centers, n_features)
-        The training rows as the kernel sees them, so standardised by default. For a "precomputed"
-        kernel, their row numbers.
+        The training rows, or the landmarks, as the kernel sees them: standardised by default. For
+        a "precomputed" kernel, their row numbers.
     x_mean_, x_scale_, y_mean_, y_scale_ : ndarray
         The standardisation. A constant column has scale 0, and standardises to 0.
     penalty_ : named tuple
@@ -109,6 +112,7 @@ class MTRITC(LatentRegressor):
         gamma: Any = "scale",
         standardize: bool = True,
         solver: str = "auto",
+        n_landmarks: int = 2000,
         tol: float = 5e-4,
         max_iter: int = 1000,
         random_state: Any = 0,
@@ -125,6 +129,7 @@ class MTRITC(LatentRegressor):
         self.gamma = gamma
         self.standardize = standardize
         self.solver = solver
+        self.n_landmarks = n_landmarks
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state

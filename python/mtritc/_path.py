@@ -10,6 +10,9 @@ from mtritc._isa import core
 from mtritc._memory import available_bytes
 from mtritc._terms import Terms
 from mtritc._training import Training
+from mtritc._types import Indices
+
+EXACT_ROWS = 60_000  # past this, an exact fit takes minutes, and "auto" turns to landmarks
 
 
 class Penalty(NamedTuple):
@@ -39,18 +42,33 @@ class Options:
     max_iter: int = 1000
     tol: float = 5e-4
     seed: int = 0
+    n_landmarks: int = 2000
+
+    def compiled(self, solver: str, targets: int) -> core.FitOptions:
+        """As the core takes them, with the solver settled."""
+        rank = self.max_rank or targets
+        return core.FitOptions(
+            getattr(core.Solver, solver), rank, self.max_iter, self.tol, self.seed
+        )
 
 
-def choose_solver(solver: str, rows: int, targets: int, gaps: bool, memory: float) -> str:
+def choose_solver(options: Options, rows: int, targets: int, gaps: bool, memory: float) -> str:
     """Settles "auto", and refuses a solver that cannot fit in `memory` bytes."""
     width = -(-targets // 8) * 8  # of a Lanczos block
-    needs = {"direct": 8.0 * rows * (3 * rows + 8 * targets), "lanczos": 8.0 * rows * 40 * width}
+    landmarks = min(rows, options.n_landmarks)
+    needs = {
+        "direct": 8.0 * rows * (3 * rows + 8 * targets),
+        "lanczos": 8.0 * rows * min(40 * width, 2 * rows + 12 * width),
+        "nystrom": 8.0 * (landmarks * (5 * landmarks + 3000) + rows * (4 * targets + 30)),
+    }
+    solver = options.solver
     if solver == "auto":
-        # Lanczos takes a few dozen blocks, and gains nothing once they span a third of the space.
-        # With gaps in Y it must start again for each guess at them.
-        cheaper = rows <= max(8000 if gaps else 250, 30 * width if width > 32 else 0)
-        fits = needs["direct"] <= max(memory, needs["lanczos"])
-        solver = "direct" if cheaper and fits else "lanczos"
+        # Lanczos takes a few dozen blocks, so with wide blocks it spans everything anyway. With
+        # gaps in Y it must start again for each guess at them.
+        small = rows <= max(8000 if gaps else 250, 30 * width if width > 32 else 0)
+        exact = ["direct", "lanczos"] if small else ["lanczos"] if rows <= EXACT_ROWS else []
+        fitting = [name for name in [*exact, "nystrom"] if needs[name] <= memory]
+        solver = fitting[0] if fitting else min(needs, key=needs.__getitem__)
     if needs[solver] > memory:
         raise MemoryError(
             f"solver={solver!r} needs {needs[solver] / 1e9:.2f} GB for {rows} rows and {targets} "
@@ -59,19 +77,31 @@ def choose_solver(solver: str, rows: int, targets: int, gaps: bool, memory: floa
     return solver
 
 
+def draw_landmarks(rows: int, options: Options) -> Indices:
+    """The numbers of the rows that are Nyström's landmarks, in order."""
+    count = min(rows, options.n_landmarks)
+    return np.sort(np.random.default_rng(options.seed).choice(rows, count, replace=False))
+
+
 class PathSolver:
     """Fits on one kernel matrix, which is computed once for all of them."""
 
     def __init__(self, training: Training, terms: Terms) -> None:
         self.training, self.terms = training, terms
         self._memory = available_bytes()
-        self._workspace = core.Workspace(training.gram(terms), self._memory)
+        self._gram = training.gram(terms)
+        self._workspaces: dict[tuple[int, ...], core.Workspace] = {}
 
     def solver(self, options: Options) -> str:
         """The solver that `fit` uses with these options."""
         rows, targets = self.training.Y.shape
         gaps = bool(np.isnan(self.training.Y).any())
-        return choose_solver(options.solver, rows, targets, gaps, self._memory)
+        return choose_solver(options, rows, targets, gaps, self._memory)
+
+    def centers(self, options: Options) -> Indices | slice:
+        """The training rows that each fit's B has coefficients for: all, or the landmarks."""
+        exact = self.solver(options) != "nystrom"
+        return slice(None) if exact else draw_landmarks(len(self.training.X), options)
 
     def fit(
         self,
@@ -81,21 +111,20 @@ class PathSolver:
         progress: Callable[[int], object] | None = None,
     ) -> list[core.Fit]:
         """One fit for each penalty. The weakest sets the cost, and the others are nearly free."""
-        training = self.training
-        settings = core.FitOptions(
-            getattr(core.Solver, self.solver(options)),
-            options.max_rank or training.Y.shape[1],
-            options.max_iter,
-            options.tol,
-            options.seed,
-        )
+        training, centers = self.training, self.centers(options)
+        landmarks = () if isinstance(centers, slice) else tuple(centers.tolist())
+        if landmarks not in self._workspaces:
+            self._workspaces = {landmarks: core.Workspace(self._gram, self._memory, landmarks)}
+        n_neighbors = graphs.n_neighbors if graphs.lambda3 > 0 else 0
         loss = core.LossOperator(
             training.weights,
-            training.graph(graphs.n_neighbors if graphs.lambda3 > 0 else 0, self.terms),
+            training.graph(n_neighbors, self.terms, exact=not landmarks),
             graphs.lambda3,
             np.nan_to_num(training.Y),
             getattr(core.TargetGraph, graphs.target_graph),
             graphs.lambda4,
         )
+        settings = options.compiled(self.solver(options), training.Y.shape[1])
         compiled = [core.Penalty(*penalty) for penalty in penalties]
-        return core.fit_path(self._workspace, loss, training.Y, compiled, settings, progress)
+        workspace = self._workspaces[landmarks]
+        return core.fit_path(workspace, loss, training.Y, compiled, settings, progress)

@@ -10,10 +10,12 @@ from mtritc._isa import core
 from mtritc._memory import available_bytes
 from mtritc._scaling import Scaling
 from mtritc._terms import Factor, Terms, evaluate, gram, single, squared_distance
-from mtritc._types import Array
+from mtritc._types import Array, Indices
 from mtritc._validation import Data, column_label
 from mtritc.kernels import Kernel
 from mtritc.kernels._columns import Columns
+
+_EXACT_NEIGHBOR_ROWS = 30_000  # up to here, the exact search is about as quick
 
 
 class Training:
@@ -40,11 +42,17 @@ class Training:
         self.weights, self.flat = data.weights, data.flat
         self.columns = Columns(self.X, self.weights, data.feature_names, reserved)
         self._features = self.columns.select(None)
-        self._graphs: dict[int, core.Graph] = {}
+        self._graphs: dict[tuple[int, bool], core.Graph] = {}
 
-    def form(self, terms: Terms, coef: Array, structure: Array | None = None) -> FittedForm:
-        """The model with these coefficients on the training rows."""
-        component = Component(terms, self.X, coef, structure)
+    def form(
+        self,
+        terms: Terms,
+        coef: Array,
+        structure: Array | None = None,
+        centers: Indices | slice = slice(None),
+    ) -> FittedForm:
+        """The model with these coefficients on the training rows `centers`."""
+        component = Component(terms, self.X[centers], coef, structure)
         return FittedForm(self.inputs, (component,), self.outputs, self.flat)
 
     def gram(self, terms: Terms) -> core.Gram:
@@ -61,17 +69,26 @@ class Training:
             return gram((replace(single(looked_up)[0], weight=terms[0].weight),), rows)
         return gram(terms, self.X)
 
-    def graph(self, n_neighbors: int, terms: Terms) -> core.Graph:
-        """S0, by distance in X, or by the kernel's own distance if X holds only row numbers."""
-        if n_neighbors not in self._graphs:
+    def graph(self, n_neighbors: int, terms: Terms, exact: bool = True) -> core.Graph:
+        """S0, by distance in X, or by the kernel's own distance if X holds only row numbers.
+
+        Unless it must be `exact`, a large one is approximate.
+        """
+        key = n_neighbors, exact or len(self.X) <= _EXACT_NEIGHBOR_ROWS
+        if key not in self._graphs:
+            induced = not self._features
+            source = terms if induced else squared_distance(self._features)
             if n_neighbors == 0:
-                neighbors = np.empty((len(self.X), 0), np.intp)
+                found = np.empty((len(self.X), 0), np.intp)
+            elif key[1]:
+                found = core.nearest_neighbors(self.gram(source), n_neighbors, induced)
             else:
-                source = squared_distance(self._features) if self._features else terms
-                induced = not self._features
-                neighbors = core.nearest_neighbors(self.gram(source), n_neighbors, induced)
-            self._graphs[n_neighbors] = core.Graph(neighbors)
-        return self._graphs[n_neighbors]
+                trees = 4 if 0 < len(self._features) <= 4 else 12
+                found = core.approximate_neighbors(
+                    self.gram(source), n_neighbors, induced, trees, 0
+                )
+            self._graphs[key] = core.Graph(found)
+        return self._graphs[key]
 
     @cached_property
     def power(self) -> float:

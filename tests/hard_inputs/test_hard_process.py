@@ -58,7 +58,7 @@ def test_ctrl_c_stops_a_long_fit_inside_the_core(solver):
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt) as stop:
         model.fit(rows, targets)
-    assert "core.fit_path" in str(stop.traceback[-1].statement)
+    assert "fit_path" in str(stop.traceback[-1].statement)
     assert_array_equal(model.set_params(lambda1=9).fit(X, Y).predict(NEW), fit_and_predict(model))
 
 

@@ -107,6 +107,7 @@ class MTRITCCV(LatentTransformer, Search):
         kernel: Any = "rbf",
         standardize: bool = True,
         solver: str = "auto",
+        n_landmarks: int = 2000,
         tol: float = 5e-4,
         max_iter: int = 1000,
         random_state: Any = 0,
@@ -125,6 +126,7 @@ class MTRITCCV(LatentTransformer, Search):
         self.kernel = kernel
         self.standardize = standardize
         self.solver = solver
+        self.n_landmarks = n_landmarks
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state

@@ -14,7 +14,7 @@ from sklearn.utils import _safe_indexing
 from mtritc._base import KernelRegressor
 from mtritc._isa import core
 from mtritc._latent import LatentRegressor
-from mtritc._path import PathSolver
+from mtritc._path import EXACT_ROWS, PathSolver
 from mtritc._training import Training
 from mtritc._types import Array, Indices
 from mtritc._validation import Data
@@ -61,6 +61,7 @@ class PathFold:
         self._train.Y[:, np.isnan(self._train.Y[self._train.weights > 0]).all(axis=0)] = (
             0  # unscored
         )
+        self._all_rows = np.count_nonzero(data.weights)
         self._slack = slack  # multiplies the tolerance
         self._trainings: dict[bool, Training] = {}
         self._solver: tuple[object, PathSolver] | None = None
@@ -73,6 +74,8 @@ class PathFold:
         keys = groupby(models, key=lambda m: (self._kernel_key(m), m._graphs(), m._options()))
         for (kernel_key, graphs, options), group in keys:
             path = list(group)
+            if options.solver == "auto" and self._all_rows > EXACT_ROWS:  # as the refit will
+                options = replace(options, solver="nystrom")
             solver = self._path_solver(kernel_key, path[0])
             penalties = [model._penalty(solver.training) for model in path]
             try:
@@ -82,7 +85,8 @@ class PathFold:
             except core.IndefiniteLoss:
                 yield from [None] * len(path)
                 continue
-            form = solver.training.form(solver.terms, np.hstack([fit.B for fit in fits]))
+            coef = np.hstack([fit.B for fit in fits])
+            form = solver.training.form(solver.terms, coef, centers=solver.centers(options))
             ends = np.cumsum([fit.U.shape[1] for fit in fits])
             latent = form.in_batches(form.components[0].latent, self._X_test, int(ends[-1]))
             for fit, columns in zip(fits, np.split(latent, ends[:-1], axis=1), strict=True):

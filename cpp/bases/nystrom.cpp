@@ -1,0 +1,130 @@
+#include "bases/nystrom.hpp"
+
+#include <algorithm>
+
+#include "common/buffer.hpp"
+#include "common/monitor.hpp"
+#include "linalg/products.hpp"
+#include "linalg/small.hpp"
+
+namespace mtritc {
+
+NystromFeatures::NystromFeatures(const Gram& landmarks, const Gram::Rows& rows)
+    : landmarks_(landmarks), pivots_(landmarks.subset(landmarks_.factor().pivots())), rows_(rows) {
+  require(pivots_.size() > 0, "The kernel is zero on every landmark.");
+  // Summing KᵀK first and whitening afterwards is half the work, but it loses as many digits as the
+  // landmarks' matrix has in its condition number. So each block is whitened by the large pivots
+  // alone, until those that are left lie within a factor of a thousand.
+  const Vector pivots = R().diagonal().cwiseAbs2();
+  head_ = std::min(pivots.size(), 8 + (pivots.array() > 1e3 * pivots.minCoeff()).count());
+}
+
+Matrix NystromFeatures::kernel_rows(const Gram::Rows& rows, Index first, Index count) const {
+  thread_local const Buffer<double> scratch(kTile * kTile);
+  const Eigen::Map<Matrix> tile(scratch.data(), count, kTile);
+  Matrix result(count, pivots_.size());
+  for (Index col = 0; col < pivots_.size(); col += kTile) {
+    pivots_.tile(rows, first, count, col / kTile, scratch.data());
+    const Index width = std::min(kTile, pivots_.size() - col);
+    result.middleCols(col, width) = tile.leftCols(width);
+  }
+  return result;
+}
+
+/// Rows [first, first + count) of S0 K(rows, landmarks).
+Matrix NystromFeatures::neighbor_sums(const Graph& graph, Index first, Index count) const {
+  constexpr Index kBatch = 24;  // their kernel rows stay in the second-level cache
+  Matrix sums = Matrix::Zero(count, pivots_.size());
+  const Index end = graph.offsets[first + count];
+  Index row = first;
+  for (Index edge = graph.offsets[first]; edge < end; edge += kBatch) {
+    const Index size = std::min(kBatch, end - edge);
+    const Matrix K =
+        kernel_rows(rows_.subset(std::span(graph.indices).subspan(edge, size)), 0, size);
+    for (Index e = 0; e < size; ++e) {
+      while (edge + e >= graph.offsets[row + 1]) ++row;
+      sums.row(row - first) += K.row(e);
+    }
+  }
+  return sums;
+}
+
+void NystromFeatures::whiten_head(MatrixSlot block) const {
+  const Index tail = block.cols() - head_;
+  block.leftCols(head_) =
+      solve_upper_transposed(R().topLeftCorner(head_, head_), block.leftCols(head_).transpose())
+          .transpose();
+  add_product(block.rightCols(tail), -block.leftCols(head_), R().topRightCorner(head_, tail));
+}
+
+Matrix NystromFeatures::sparse_loss(const LossOperator& M) const {
+  constexpr Index kBlock = 16 * kTile;
+  const Index m = pivots_.size();
+  Matrix H = Matrix::Zero(m, m);
+  Matrix features(kBlock, m);
+  Matrix image(kBlock, m);
+  for (Index top = 0; top < rows_.size(); top += kBlock) {
+    const Index height = std::min(kBlock, rows_.size() - top);
+    parallel_ranges(height, kTile, volume(100, height, m), [&](Index first, Index count) {
+      auto own = features.middleRows(first, count);
+      own = kernel_rows(rows_, top + first, count);
+      whiten_head(own);
+      image.middleRows(first, count) = M.diagonal().segment(top + first, count).asDiagonal() * own;
+      if (M.lambda3() == 0) return;
+      Matrix others = neighbor_sums(M.graph(), top + first, count);
+      whiten_head(others);
+      image.middleRows(first, count) -= M.lambda3() * others;
+    });
+    parallel_ranges(m, 2 * kTile, volume(height, m, m), [&](Index col, Index width) {
+      add_inner(H.block(col, col, m - col, width), features.block(0, col, height, m - col),
+                image.block(0, col, height, width));
+    });
+    poll(1);
+  }
+
+  const Index tail = m - head_;
+  const MatrixView rest = R().bottomRightCorner(tail, tail);
+  H = Matrix(H.selfadjointView<Eigen::Lower>());
+  for (int side = 0; side < 2; ++side) {
+    H.bottomRows(tail) = solve_upper_transposed(rest, H.bottomRows(tail));
+    H.transposeInPlace();
+  }
+  return H;
+}
+
+Matrix NystromFeatures::loss(const LossOperator& M) const {
+  Matrix H = sparse_loss(M);
+  const Matrix thin = project(M.target_factor());
+  add_product(H, thin, -thin.transpose());
+  return H;
+}
+
+Matrix NystromFeatures::project(const MatrixView& C) const {
+  std::vector<Matrix> sums(thread_count(), Matrix::Zero(pivots_.size(), C.cols()));
+  if (C.cols() == 0) return sums[0];
+  const auto add_strip = [&](Index strip, int thread) {
+    const Index count = std::min(kTile, C.rows() - strip * kTile);
+    add_inner(sums[thread], kernel_rows(rows_, strip * kTile, count),
+              C.middleRows(strip * kTile, count));
+  };
+  parallel_for(ceil_div(C.rows(), kTile), volume(50, C.rows(), pivots_.size()), add_strip,
+               Schedule::fixed);
+  for (Index thread = 1; thread < std::ssize(sums); ++thread) sums[0] += sums[thread];
+  return solve_upper_transposed(R(), sums[0]);
+}
+
+Matrix NystromFeatures::times(const MatrixView& Z) const {
+  const Matrix B = solve_upper(R(), Z);
+  Matrix result(rows_.size(), Z.cols());
+  parallel_ranges(rows_.size(), kTile, volume(50, rows_.size(), B.rows()),
+                  [&](Index first, Index count) {
+                    result.middleRows(first, count) = product(kernel_rows(rows_, first, count), B);
+                  });
+  return result;
+}
+
+Matrix NystromFeatures::coefficients(const MatrixView& Z) const {
+  return landmarks_.coefficients(Z);
+}
+
+}  // namespace mtritc

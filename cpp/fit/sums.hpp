@@ -1,0 +1,25 @@
+// Nyström's method for rows that are spread over several machines. Each partition gives its Sums,
+// they are added up, and the small problem is solved once.
+#pragma once
+
+#include "fit/fit.hpp"
+
+namespace mtritc {
+
+/// Every member is a sum over rows. H = sparse − thin · thinᵀ.
+struct Sums {
+  Matrix sparse;     ///< Φᵀ (M's diagonal − λ3 S0) Φ, m × m
+  Matrix thin;       ///< Φᵀ times the target graph's factor
+  Matrix R;          ///< Φᵀ diag(weights) Y
+  double total = 0;  ///< the weighted ‖Y‖²
+};
+
+/// For one partition. M has its rows, and was given the TargetTotals of all partitions.
+Sums partition_sums(const Gram& landmarks, const MatrixView& X, const LossOperator& M,
+                    const MatrixView& Y);
+
+/// As `fit_path` with the Nyström solver. Throws IndefiniteLoss if H is not semi-definite.
+std::vector<Fit> fit_sums(const Gram& landmarks, const Sums& sums,
+                          const std::vector<Penalty>& penalties, const FitOptions& options);
+
+}  // namespace mtritc
