@@ -85,12 +85,14 @@ Path::Checked Path::check(Fit& fit) const {
   if (fit.U.cols() == 0) return {latent, residual};
 
   // The A-step's residual is measured in K's norm, since K's null space does not touch the model.
-  const double size = right.cwiseAbs().maxCoeff();
+  const double size = std::max(right.cwiseAbs().maxCoeff(), 1e-300);
   Matrix both(right.rows(), 2 * right.cols());
   both << residual / size, right / size;
   const Vector squares = both.cwiseProduct(K.quick_product(both)).colwise().sum();
-  fit.optimality =
-      std::sqrt(std::abs(squares.head(right.cols()).sum() / squares.tail(right.cols()).sum()));
+  const double floor =
+      1e-4 * K.scale() * (right / size).squaredNorm();  // for a Y that K cannot see
+  fit.optimality = std::sqrt(std::abs(squares.head(right.cols()).sum()) /
+                             std::max(floor, squares.tail(right.cols()).sum()));
 
   fit.optimality = std::max(fit.optimality, structure_gap(moments, fit.U, penalty));
   return {latent, residual};

@@ -5,6 +5,7 @@
 
 #include "common/parallel.hpp"
 #include "kernels/evaluate.hpp"
+#include "linalg/pivoted_cholesky.hpp"
 #include "linalg/products.hpp"
 #include "linalg/small.hpp"
 

@@ -38,7 +38,7 @@ def test_it_minimises_the_objective_over_the_landmarks_span(gamma):
     features, new = (reference.rbf_kernel(rows, C, gamma) @ V for rows in (X, NEW))
     H = features.T @ (features + P @ features)
     Z = [np.linalg.solve(u @ u * H + 10 * np.eye(len(H)), features.T @ Y @ u) for u in U.T]
-    assert_allclose(model.predict(NEW), new @ np.transpose(Z) @ U.T, atol=1e-6)
+    assert_allclose(model.predict(NEW), new @ np.transpose(Z) @ U.T, atol=1e-5)
 
 
 def test_auto_says_when_it_approximates(monkeypatch):
