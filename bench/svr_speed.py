@@ -5,6 +5,7 @@ python bench/svr_speed.py search kin8nm
 """
 
 import argparse
+import importlib
 import multiprocessing
 import time
 
@@ -32,46 +33,45 @@ def timed(work, budget=1.0):
     return min(times), result
 
 
-def within(seconds, function, *arguments):
-    """`timed` in another process, or None if its first run takes longer than `seconds`."""
-    if seconds < 0.2:
-        return timed(lambda: function(*arguments))[0]
+def measure(module, C, X, y, predict):
+    """The seconds to fit, and if asked to predict all the rows and one; and some predictions."""
+    model = importlib.import_module(module).SVR(C=C)
+    seconds = [timed(lambda: model.fit(X, y))[0]]
+    if predict:
+        seconds += [timed(lambda rows=rows: model.predict(rows), 0.3)[0] for rows in (X, X[:1])]
+    return seconds, model.predict(X[:200])
+
+
+def measure_within(seconds, module, C, X, y, predict):
+    """`measure` in another process, or None if it is stopped because its fit takes too long."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        pool.apply(int)  # wait until its imports are done
+        pool.apply(measure, (module, C, X[:50], y[:50], False))  # imports, and first-call costs
         try:
-            return timed(lambda: pool.apply_async(function, arguments).get(seconds), 1e-9)[0]
+            return pool.apply_async(measure, (module, C, X, y, predict)).get(seconds + 4)
         except multiprocessing.TimeoutError:
             return None
 
 
-def report(label, ours, intelex, libsvm, note=""):
-    faster = min(intelex, libsvm or np.inf)
-    shown = "stopped" if libsvm is None else f"{libsvm:.4f}"
-    print(
-        f"{label:36} mtritc {ours:.4f}  intelex {intelex:.4f}  scikit-learn {shown}  "
-        f"{faster / ours:.1f}x {note}",
-        flush=True,
-    )
-
-
 def fit(name, rows, Cs):
-    """scikit-learn is stopped once it has taken as long as intelex did."""
-    from sklearnex.svm import SVR as IntelSVR
-
+    """intelex is stopped at 15 times our time, and scikit-learn at that of intelex."""
     X, y, _, _ = problem(name, rows)
     for C in Cs:
-        ours, model = timed(lambda C=C: mtritc.SVR(C=C).fit(X, y))
-        intelex, peer = timed(lambda C=C: IntelSVR(C=C).fit(X, y))
-        libsvm = within(intelex, svm.SVR(C=C).fit, X, y)
-        apart = np.abs(model.predict(X[:2000]) - peer.predict(X[:2000])).max()
-        report(f"{name} N={len(X)} C={C:g}", ours, intelex, libsvm, f"apart by {apart:.0e}")
-    for count in (len(X), 1):
-        ours, intelex = (
-            timed(lambda m=m, n=count: m.predict(X[:n]), 0.3)[0] for m in (model, peer)
-        )
-        plain = svm.SVR(C=Cs[-1]).fit(X, y) if len(X) <= 2000 else None
-        libsvm = plain and timed(lambda m=plain, n=count: m.predict(X[:n]), 0.3)[0]
-        report(f"{name} predict {count}", ours, intelex, libsvm)
+        task = C, X, y, Cs[0] == C
+        ours, predictions = measure("mtritc", *task)
+        limit, peers = 15 * ours[0], {}
+        for module in ("sklearnex.svm", "sklearn.svm"):
+            if result := measure_within(limit, module, *task):
+                limit, peers[module] = result[0][0], result[0]
+                assert np.abs(result[1] - predictions).max() < 1e-2
+        for k, seconds in enumerate(ours):
+            label = [f"fit, C={C:g}", "predict all", "predict one"][k]
+            shown = "  ".join(f"{module} {times[k]:.4g}" for module, times in peers.items())
+            faster = min((times[k] for times in peers.values()), default=limit)
+            print(
+                f"{name} N={len(X)} {label:12} mtritc {seconds:.4g}  {shown or 'peers stopped, over'}"
+                f"  {faster / seconds:.1f}x",
+                flush=True,
+            )
 
 
 def search(name, rows):
