@@ -1,0 +1,220 @@
+"""The commands, run through the program's own entry point."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+from html.parser import HTMLParser
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import mtritc
+from mtritc._tables import _table
+from mtritc._tables._examples import Examples
+from mtritc.cli import main
+from mtritc.cli._held_out import compare, make_folds
+from mtritc.cli._options import ModelName
+
+
+def survey(rows=40, seed=0):
+    rng = np.random.default_rng(seed)
+    depth, use = rng.uniform(0, 3, rows), rng.choice(["forest", "meadow"], rows)
+    return pd.DataFrame(
+        {
+            "sample": [f"{i:03}" for i in range(rows)],
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 90, rows), "D"),
+            "use": use,
+            "depth": depth,
+            "pH": np.where(np.arange(rows) == 3, np.nan, rng.normal(6, 1, rows)),
+            "Cd": 2 * depth + 3 * (use == "forest") + rng.normal(0, 0.1, rows),
+            "Co": 100 * depth + rng.normal(0, 5, rows),
+        }
+    )
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder that holds soil.csv and new.csv."""
+    monkeypatch.chdir(tmp_path)
+    survey().to_csv("soil.csv", index=False)
+    survey(10, seed=1).iloc[:, 4::-1].to_csv("new.csv", index=False)
+
+    def run(line, *more, code=0):
+        monkeypatch.setattr(sys, "argv", ["mtritc", *line.split(), *more])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        assert stopped.value.code == code, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+def table(output):
+    cells = pd.read_csv(io.StringIO(output), dtype=object)
+    return cells.astype(dict.fromkeys(cells.columns.difference(["sample"]), float))
+
+
+QUICK = "fit soil.csv --last 2 --id sample --model svr --folds 0 -o m"
+
+
+def test_fit_predict_and_inspect_agree_with_the_library(run):
+    fitted = run("fit soil.csv --targets Cd,Co --id sample --folds 2 -o m")
+    assert "40 rows, 4 features, 2 targets" in fitted.out
+    assert "use (2)" in fitted.out
+    assert "40 held-out rows, in 2 shuffled folds" in fitted.out
+    assert fitted.err == ""
+
+    old, new = survey(), survey(10, seed=1)
+    model = mtritc.AutoMTR().fit(old.iloc[:, 1:5], old[["Cd", "Co"]])
+    found = table(run("predict m new.csv --interval 0.8").out)
+    assert list(found) == ["sample", "Cd", "Cd_low", "Cd_high", "Co", "Co_low", "Co_high"]
+    assert found["sample"].tolist() == new["sample"].tolist()
+    assert_allclose(found[["Cd", "Co"]], model.predict(new.iloc[:, 1:5]), rtol=1e-6)
+    low = model.predict_interval(new.iloc[:, 1:5], 0.8)[0]
+    assert_allclose(found[["Cd_low", "Co_low"]], low, rtol=1e-6)
+
+    assert "use (forest, meadow)" in run("inspect m").out
+    about = json.loads(run("inspect m --json").out)
+    assert about["features"]["day"] == "date"
+    assert 4 < about["errors"]["Co"]["rmse"] < 20  # the noise is 5, and the spread 90
+
+
+@pytest.mark.parametrize("name", [name.value for name in ModelName if name != "auto"])
+def test_every_model_takes_gaps_and_categories(run, name):
+    survey(24).assign(Co=lambda t: t.Co.mask(t.index == 5)).to_csv("soil.csv", index=False)
+    run(QUICK.replace("svr", name))
+    assert np.abs(table(run("predict m new.csv").out).Cd - survey(10, seed=1).Cd).mean() < 1
+
+
+def test_chunks_and_output_files_change_no_bit(run, monkeypatch, tmp_path):
+    run(QUICK)
+    many = survey(150, seed=2)
+    many.to_csv("new.csv", index=False)
+    monkeypatch.setattr(_table, "CHUNK_CELLS", 1)
+    run("predict m new.csv -o out.csv")
+    found = table((tmp_path / "out.csv").read_text())
+    assert_array_equal(found[["Cd", "Co"]], mtritc.load("m").predict(many.iloc[:, 1:5]))
+
+    whole = (tmp_path / "out.csv").read_bytes()
+    many.assign(depth=[*many.depth[:-1], "deep"]).to_csv("new.csv", index=False)
+    assert "Row 151, column 'depth'" in run("predict m new.csv -o out.csv", code=1).err
+    assert (tmp_path / "out.csv").read_bytes() == whole
+
+
+def test_an_unseen_category_is_predicted_and_a_row_of_nothing_is_not(run, tmp_path):
+    run(QUICK)
+    (tmp_path / "new.csv").write_text("sample,day,use,depth,pH\nnote,,,,\n1,2024-02-01,bog,1,6\n")
+    result = run("predict m new.csv")
+    assert np.isfinite(table(result.out).Cd).tolist() == [False, True]
+    assert "such as 'bog'" in result.err
+    assert "nothing is predicted, in row 2" in result.err
+
+
+def test_a_model_from_python_without_names_goes_by_position(run, tmp_path, rng):
+    X = rng.normal(size=(20, 2))
+    model = mtritc.SVR().fit(X, X[:, 0])
+    mtritc.save(model, "m")
+    pd.DataFrame(X, columns=["p", "q"]).to_csv("new.csv", index=False)
+    assert_array_equal(table(run("predict m new.csv").out).y1, model.predict(X))
+    assert "SVR" in run("inspect m").out
+    assert "exactly its 2 features" in run("predict m soil.csv", code=1).err
+
+
+def test_errors_are_one_line_and_destroy_nothing(run, tmp_path):
+    run(QUICK)
+    survey().drop(columns=["pH", "use"]).to_csv("less.csv", index=False)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for line, message in {
+        "predict m less.csv": "less.csv: There is no column 'use', 'pH'",
+        "predict soil.csv m": "soil.csv is not an mtritc model file",
+        "predict m absent.csv": "absent.csv: No such file",
+        "predict m new.csv --interval 0.9": "--interval needs an AutoMTR model",
+        "predict m new.csv -o new.csv": "is an input of this command",
+        "predict m new.csv -o out.xlsx": "not a .xlsx file",
+        "fit soil.csv --last 2 -o new.csv": "new.csv exists and is not a model",
+        "fit soil.csv --last 2 -o absent/m": "its folder does not exist",
+        "fit soil.csv --targets use -o m": "Row 2, column 'use'",
+        "evaluate soil.csv --last 2 --report m": "m exists and is not a report",
+    }.items():
+        result = run(line, code=1)
+        assert message in result.err
+        assert (result.err.count("\n"), result.out) == (1, "")
+    assert "either --targets" in run("fit soil.csv -o m", code=2).err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def test_names_stay_text_in_the_report_the_csv_and_the_terminal(run, tmp_path):
+    odd = {"depth": "[red]\x1b[2J", "pH": "$x$", "Cd": '"><script>', "Co": "=1+1"}
+    data = survey().rename(columns=odd).assign(sample=[f"@{i};=2" for i in range(40)])
+    data.to_csv("soil.csv", index=False)
+    shown = run("evaluate soil.csv --last 2 --folds 2 --models linear,forest --report r.html").out
+    page = Page((tmp_path / "r.html").read_text(encoding="utf-8"))
+    assert set(odd.values()) <= set(page.texts)
+    assert "script" not in page.tags
+    assert [link[:22] for link in page.links] == ["data:image/png;base64,"] * 2
+
+    shown += run(QUICK).out + run("inspect m").out
+    assert shown.count(r"[red]\x1b[2J") == 3
+    assert "\x1b" not in shown
+    header, first, *_ = csv.reader(io.StringIO(run("predict m soil.csv").out))
+    assert (header, first[0]) == (["sample", '"><script>', "'=1+1"], "'@0;'=2")
+
+
+def test_the_errors_are_those_of_scikit_learns_cross_validation():
+    X, Y = survey()[["depth"]], survey()[["Cd", "Co"]]
+    folds = KFold(4, shuffle=True, random_state=3)
+    ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 6, 19), alpha_per_target=True))
+    misses = cross_val_predict(ridge, X, Y, cv=folds) - Y
+    errors = compare(Examples(X, Y), ["linear"], 4, seed=3).errors["Linear (ridge)"]
+    assert_allclose(errors.rmse, np.sqrt(np.square(misses).mean()))
+    assert_allclose(errors.mae, misses.abs().mean())
+
+
+def test_no_group_and_no_later_moment_leaks_into_training():
+    data = survey()
+    keys = data.day.dt.isocalendar().week
+    grouped = make_folds(Examples(data, data, groups=keys), 4, 0)[0]
+    ordered = make_folds(Examples(data, data, times=keys), 4, 0)[0]
+    assert len(grouped) == len(ordered) == 4
+    assert all(set(keys[train]).isdisjoint(keys[test]) for train, test in grouped)
+    assert all(keys[train].max() < keys[test].min() for train, test in ordered)
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [("--group use", "2 folds grouped by use"), ("--time day", "5 folds ordered by day")],
+)
+def test_evaluate_takes_grouped_and_ordered_folds(run, option, words):
+    out = run(f"evaluate soil.csv --last 2 --id sample --models linear --max-rows 30 {option}").out
+    assert words in out
+    assert "30 random rows" in out
+
+
+def test_version_and_help(run):
+    assert "instruction set" in run("--version").out
+    check = "import sys, mtritc.cli; assert not {'numpy', 'sklearn'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
