@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "bases/features.hpp"
 #include "kernels/gram.hpp"
 #include "linalg/pivoted_cholesky.hpp"
@@ -11,6 +13,7 @@ namespace mtritc {
 class DirectFeatures final : public Features {
  public:
   explicit DirectFeatures(const Gram& gram);
+  explicit DirectFeatures(PivotedCholesky factor) : K_(std::move(factor)) {}
 
   [[nodiscard]] const PivotedCholesky& factor() const { return K_; }
   [[nodiscard]] Matrix loss(const LossOperator& M) const override;

@@ -85,7 +85,7 @@ Round Alternation::take_round() {
   return {objective_, structure_step, relative_change(rebalanced, Z_)};
 }
 
-bool Alternation::converge(double tolerance, Index max_rounds, double stall) {
+bool Alternation::converge(double tolerance, Index max_rounds, double stall, double rival) {
   while (true) {
     // The steps shrink geometrically, so what is left is their sum.
     const Index rounds = std::ssize(history_);
@@ -95,6 +95,8 @@ bool Alternation::converge(double tolerance, Index max_rounds, double stall) {
       if (step == 0 || step <= tolerance * std::clamp(1 - rate, 0.05, 1.0)) return true;
     }
     if (streak_ > 4 && history_[rounds - 5].objective - objective_ < stall) return true;
+    if (rounds > 1 && objective_ - rival > 200 * (history_[rounds - 2].objective - objective_))
+      return true;
     if (rounds >= max_rounds) return false;
     history_.push_back(take_round());
     poll();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "solver/steps.hpp"
 
 namespace mtritc {
@@ -19,10 +21,12 @@ class Alternation {
   /// Borrows `problem`. U's columns must be orthogonal.
   Alternation(const Reduced& problem, const Penalty& penalty, Matrix U);
 
-  /// Takes rounds until Z is within about `tolerance` of its limit, relatively, or until the
-  /// history holds `max_rounds`. Four rounds of momentum that gain less than `stall` end it too.
-  /// Returns whether it converged.
-  bool converge(double tolerance, Index max_rounds, double stall = -1);
+  /// Takes rounds until Z is within about `tolerance` of its limit, relatively, and returns false
+  /// if the history reaches `max_rounds` first. A search may stop sooner: when four rounds of
+  /// momentum gain less than `stall`, or when it is far too slow ever to get below the objective
+  /// `rival`.
+  bool converge(double tolerance, Index max_rounds, double stall = -1,
+                double rival = std::numeric_limits<double>::infinity());
 
   /// Carries on from `other`, which has reached a lower objective, and keeps its rounds below ours.
   void adopt(Alternation other);

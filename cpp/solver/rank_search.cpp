@@ -156,7 +156,8 @@ Minimum minimize(const Reduced& problem, const Penalty& penalty, const SearchOpt
     const auto improves = [&](const std::optional<Matrix>& U) {
       if (!U) return false;
       Alternation trial(problem, penalty, *U);
-      trial.converge(rough, options.max_rounds - std::ssize(state.history()), margin());
+      trial.converge(rough, options.max_rounds - std::ssize(state.history()), margin(),
+                     state.objective());
       if (!(trial.objective() < state.objective() - margin())) return false;
       state.adopt(std::move(trial));
       return true;

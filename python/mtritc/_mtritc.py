@@ -139,7 +139,7 @@ class MTRITC(LatentRegressor):
         return sparse_penalty(self.lambda1, self.lambda2, training)
 
     def _search_axes(self, training: Training) -> dict[str, Axis]:
-        edges = len(training.X) if self.target_graph == "cosine" else 1  # what L1 grows with
+        edges = len(training.weights) if self.target_graph == "cosine" else 1  # what L1 grows with
         return super()._search_axes(training) | {
             "lambda1": lambda1_axis(self.lambda2, training),
             "lambda3": Axis(0.1 / self._graphs().n_neighbors, 10**0.5, reach=10, zero=True),

@@ -88,7 +88,9 @@ class PathSolver:
 
     def __init__(self, training: Training, terms: Terms) -> None:
         self.training, self.terms = training, terms
-        self._memory = available_bytes()
+        # Asking the system takes as long as a small fit.
+        small = len(training.X) * (len(training.X) + 50 * training.Y.shape[1]) < 2e6
+        self._memory = 2e8 if small else available_bytes()
         self._gram = training.gram(terms)
         self._workspaces: dict[tuple[int, ...], core.Workspace] = {}
 

@@ -102,6 +102,6 @@ class Training:
     def _distances(self) -> Array | None:
         """The squared distances, for wide data, where they cost more than the rest of a fit."""
         rows, wide = len(self.X), len(self._features) >= max(48, len(self.X) / 12)
-        if wide and 8 * rows**2 < available_bytes() / 20:
+        if wide and (rows < 1500 or 8 * rows**2 < available_bytes() / 20):
             return evaluate(squared_distance(self._features), self.X)
         return None

@@ -77,9 +77,9 @@ def solve_structure(
 
 
 def solve_latent(K: Array, Y: Array, P: Array, U: Array, lambda1: float) -> Array:
-    """Eq. (24): A for a fixed U. ζ keeps UᵀU invertible when one of its columns vanishes."""
-    identity = np.eye(U.shape[1])
-    inverse = np.linalg.inv(U.T @ U + ZETA * identity)
+    """Eq. (24): A for a fixed U."""
+    floor = 1e-8 * lambda1 * np.eye(U.shape[1])  # keeps UᵀU invertible when a column vanishes
+    inverse = np.linalg.inv(U.T @ U + floor)
     return solve_sylvester(lambda1 * inverse, K @ (np.eye(len(K)) + P), inverse @ U.T @ Y.T)
 
 
