@@ -45,6 +45,8 @@ def main(names: list[str]) -> None:
     ratios = table[["paper", "trees or ridge", "boosting", "GP"]].rdiv(table["AutoMTR"], axis=0)
     for group in real_data.PAPER, UNSEEN:
         part = ratios[ratios.index.isin(group)]
+        if part.empty:
+            continue
         means = geometric_mean(part).rename("geometric mean").to_frame().T
         print("\nAutoMTR's error over that of\n" + pd.concat([part, means]).round(3).to_string())
 

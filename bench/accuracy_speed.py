@@ -3,7 +3,7 @@
 Usage: python bench/accuracy_speed.py [DATA SET ... | gp]
 
 "gp" races scikit-learn's Gaussian process, with one length scale for each feature, on 1,000 rows of
-scm20d. That is stopped once it has taken 30 times as long.
+scm20d. That is stopped once it has taken 15 times as long.
 """
 
 import sys
@@ -30,7 +30,7 @@ def race() -> None:
 
     class Limited(GaussianProcessRegressor):
         def log_marginal_likelihood(self, *args, **kwargs):
-            if perf_counter() - start > 30 * ours:
+            if perf_counter() - start > 15 * ours:
                 raise TimeoutError
             return super().log_marginal_likelihood(*args, **kwargs)
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import ExtraTreesRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mtritc import AutoMTR
+from mtritc import AutoMTR, _path
 from mtritc.metrics import arrmse
 
 
@@ -130,12 +130,17 @@ def test_outliers_in_the_targets_do_not_steer_it():
     assert error < 0.5 * arrmse(truth, forest.predict(new))
 
 
-def test_a_large_table_is_learned_on_blocks_and_fitted_on_every_row(rng):
+@pytest.mark.parametrize(
+    ("exact_rows", "solver", "centers"), [(5000, "lanczos", 5000), (4000, "nystrom", 2000)]
+)
+def test_a_large_table_is_learned_on_blocks(rng, monkeypatch, exact_rows, solver, centers):
+    monkeypatch.setattr(_path, "EXACT_ROWS", exact_rows)
     X = rng.uniform(-1, 1, (5500, 2))
     truth = np.sin(3 * X[:, 0]) * X[:, 1]
     y = truth + 0.3 * rng.normal(size=len(X))
     model = AutoMTR(max_iter=5).fit(X[:5000], y[:5000])
-    assert len(model.form_.components[0].centers) == 5000
+    assert model.solver_ == solver
+    assert [len(component.centers) for component in model.form_.components] == [centers] * 2
     assert np.std(model.predict(X[5000:]) - truth[5000:]) < 0.04
 
 

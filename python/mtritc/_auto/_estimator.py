@@ -58,6 +58,8 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         The weight of each kind of fit in each target's prediction.
     n_iter_ : int
         The most steps that either kernel took.
+    solver_ : str
+        "direct" or "lanczos", which are exact, or "nystrom" where the rows are too many for them.
     """
 
     def __init__(self, *, max_iter: int = 25, random_state: Any = 0, verbose: bool = False) -> None:
@@ -95,10 +97,11 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.calibration_ = Calibration.learn(search.members[0].terms, anchors, residuals)
         self.summary_ = Summary.of(search.members, blend, views, anchors[:300], embed)
         self.target_names_ = data.target_names
+        self.solver_ = blend.solver
         self.n_iter_ = max(member.kernel.steps for member in search.members)
         components = tuple(
-            Component(member.terms, rows, np.einsum("iq,qt->it", coef, embed))
-            for member, coef in zip(search.members, blend.coef, strict=True)
+            Component(member.terms, rows[centers], np.einsum("iq,qt->it", coef, embed))
+            for member, centers, coef in zip(search.members, blend.centers, blend.coef, strict=True)
         )
         self.form_ = FittedForm(views, components, outputs, data.flat)
         return self

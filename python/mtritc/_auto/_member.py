@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +23,17 @@ PENALTIES = ("ridge", "latent", "latent + neighbour graph", "latent + target gra
 STRENGTHS = 2.0 ** np.arange(-3, 8)  # the ridge, or the leading direction's, over the noise
 
 Mask: TypeAlias = NDArray[np.bool_]
-Fits: TypeAlias = dict[tuple[int, int], core.Fit]
 
 _NEIGHBORS = 5
 _TABLE_ROWS = 3000  # up to here, the folds share one kernel matrix
+
+
+class Fits(NamedTuple):
+    """Some candidates, solved on the same rows."""
+
+    by_candidate: dict[tuple[int, int], core.Fit]
+    centers: Indices  # the rows that have coefficients: all of them, or Nyström's landmarks
+    solver: str
 
 
 class _KernelTraining(Training):
@@ -71,10 +78,10 @@ class Member:
         self, train: Indices, test: Indices, wanted: Mask, advance: Callable[[int], object]
     ) -> Array:
         """The wanted candidates' predictions for the rows `test`, from the rows `train`."""
-        fits = self._fit(train, wanted, advance)
+        fits, centers, _ = self._fit(train, wanted, advance)
         coef = np.hstack([fit.B for fit in fits.values()])
         terms, X = self._source()
-        latent = Component(terms, X[train], coef)(X[test])
+        latent = Component(terms, X[centers], coef)(X[test])
         parts = np.split(latent, np.cumsum([fit.B.shape[1] for fit in fits.values()]), axis=1)
         predictions = np.zeros((*wanted.shape, len(test), self._blocks.Y.shape[1]))
         for (candidate, fit), part in zip(fits.items(), parts, strict=False):
@@ -96,7 +103,7 @@ class Member:
         terms, X = self._source()
         Y = complete(self._blocks, self.kernel, self._covariance, rows)
         path = PathSolver(_KernelTraining(Data(X[rows], Y, 1 / self._blocks.spread[rows])), terms)
-        fits: Fits = {}
+        fits: dict[tuple[int, int], core.Fit] = {}
         for graphs, kinds in self._graphs.items():
             candidates = [(kind, int(at)) for kind in kinds for at in np.flatnonzero(wanted[kind])]
             if candidates:
@@ -105,7 +112,7 @@ class Member:
                     zip(candidates, path.fit(penalties, graphs, self._options), strict=True)
                 )
         advance(1)
-        return fits
+        return Fits(fits, rows[path.centers(self._options)], path.solver(self._options))
 
 
 def _with_intercept(term: Term) -> Term:

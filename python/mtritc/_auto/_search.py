@@ -26,9 +26,11 @@ class Blend:
     """The chosen combination of fits."""
 
     weights: Array  # members × PENALTIES × STRENGTHS × targets; a target's weights sum to 1
-    coef: list[Array]  # for each member, rows × targets
+    centers: list[Indices]  # for each member, the rows that have coefficients
+    coef: list[Array]  # for each member, centres × targets
     residuals: Array  # of the rows `Search.held_out`
     structure: Array  # U of the MTR-ITC fit with the least held-out error
+    solver: str
 
 
 class Search:
@@ -90,12 +92,14 @@ class Search:
         wanted = weights.sum(axis=3) > 0
         wanted[best, 1, strength] = True
         fits = [m.refit(w, self._advance) for m, w in zip(self.members, wanted, strict=True)]
-        coef = [np.zeros(self._Y.shape) for _ in fits]
+        coef = [np.zeros((len(found.centers), Y.shape[1])) for found in fits]
         for total, chosen, found in zip(coef, weights, fits, strict=True):
-            for candidate, fit in found.items():
+            for candidate, fit in found.by_candidate.items():
                 total += np.einsum("ik,qk,q->iq", fit.B, fit.U, chosen[candidate])
         residuals = Y - second - share * (first - second)
-        return Blend(weights, coef, residuals, np.array(fits[best][1, strength].U))
+        structure = np.array(fits[best].by_candidate[1, strength].U)
+        centers = [found.centers for found in fits]
+        return Blend(weights, centers, coef, residuals, structure, fits[best].solver)
 
 
 def _normal_scores(Y: Array) -> Array:
