@@ -41,7 +41,8 @@ struct Fit {
 };
 
 /// Minimises eq. (16) for each penalty, all on one basis. Y is N × Q, with NaN where unknown.
-/// The exact solvers check the weakest penalty's fit, the hardest, on the full problem in float64.
+/// The exact solvers check a lone fit on the full problem in float64. On a path they check the
+/// weakest penalty's, which is the hardest, unless rounding is far below the tolerance.
 /// Throws std::invalid_argument if K is not positive semi-definite.
 std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView& Y,
                           const std::vector<Penalty>& penalties, const FitOptions& options);

@@ -70,8 +70,9 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
                            each)};
 }
 
-/// Steps until the forecast error is below `goal`, or something else stops it.
-Outcome grow(const Path& path, Lanczos& lanczos, double goal, double cap) {
+/// Steps until the forecast error is below `goal`, or something else stops it. Returns why it
+/// stopped, and the last forecast of the noise.
+std::pair<Outcome, double> grow(const Path& path, Lanczos& lanczos, double goal, double cap) {
   const double start = path.start_ridge(path.penalties[path.weakest]);
   const bool single = path.K.stored().precision() == Precision::float32;
   Forecast last{start, 0, 0};
@@ -79,16 +80,15 @@ Outcome grow(const Path& path, Lanczos& lanczos, double goal, double cap) {
     for (Index step = 0; step < steps && !lanczos.complete(); ++step) {
       const bool full =
           volume(8, path.Y.rows() + lanczos.size(), lanczos.size()) > 0.35 * path.K.bytes();
-      if (full && lanczos.size() > 0) return Outcome::memory_limit;
+      if (full && lanczos.size() > 0) return {Outcome::memory_limit, last.noise};
       lanczos.step();
     }
     const Forecast now = forecast(path, lanczos, std::max(start, last.ridge / 4), cap);
     // Early forecasts overshoot, so float32 is given up at once only when it is far from enough.
-    if (now.noise > std::max(1.0, single ? std::min(now.error / 10, 5.0) : now.error))
-      return Outcome::precision_limit;
-    if (now.error <= goal || lanczos.complete()) return Outcome::converged;
-    // Convergence speeds up as it goes, so take a little over half of the steps that seem to be
-    // left.
+    const double bearable = single ? std::min(now.error / 10, 5.0) : now.error;
+    if (now.noise > std::max(1.0, bearable)) return {Outcome::precision_limit, now.noise};
+    if (now.error <= goal || lanczos.complete()) return {Outcome::converged, now.noise};
+    // Convergence speeds up as it goes, so take a little over half of the steps that seem left.
     const double rate = std::log(last.error / now.error) / static_cast<double>(steps);
     const double left = rate > 0 ? std::log(now.error / goal) / rate : 1e9;
     const Index most = 3 + lanczos.size() / lanczos.width() / 3;
@@ -104,7 +104,7 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
                   path.options.seed);
   double cap = std::numeric_limits<double>::infinity();
   for (double goal = 0.9;; goal /= 2) {
-    Outcome outcome = grow(path, lanczos, goal, cap);
+    auto [outcome, noise] = grow(path, lanczos, goal, cap);
     if (single && outcome == Outcome::precision_limit) return std::nullopt;
     const LanczosBasis basis(lanczos, path.total);
     if (single && basis.indefiniteness() > 1e-6) return std::nullopt;
@@ -126,12 +126,15 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
     Fit& hardest = fits[path.weakest];
     const Penalty& penalty = path.penalties[path.weakest];
     const Vector ridges = ridges_of(hardest.U, penalty);
-    const Matrix residual =
-        path.M.diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * path.check(hardest).residual;
-    const Matrix to_targets = hardest.U * (ridges / penalty.lambda1).asDiagonal();
-    const double whole = prediction_error(path, residual, ridges, to_targets);
     const double unfinished = prediction_error(
         path, lanczos.residual(coordinates(hardest.U, penalty)), ridges, hardest.U);
+    // A search has no use for the optimality, and needs the check only where rounding could matter.
+    if (path.penalties.size() > 1 && unfinished <= 0.9 && noise < 0.03) return fits;
+
+    const Matrix residual =
+        path.M.diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * path.check(hardest).residual;
+    const double whole = prediction_error(path, residual, ridges,
+                                          hardest.U * (ridges / penalty.lambda1).asDiagonal());
     // The rest is rounding. It is spread over all directions, so it harms predictions less.
     const double rounding = std::sqrt(std::max(0.0, whole * whole - unfinished * unfinished)) / 2;
     if (std::hypot(std::min(unfinished, whole), rounding) <= 1) return fits;

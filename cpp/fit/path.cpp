@@ -53,7 +53,7 @@ std::vector<Fit> PenaltyPath::empty_fits(Index centers, Index targets) const {
 std::vector<Fit> PenaltyPath::solve(
     const Reduced& problem,
     const std::function<Matrix(const Alternation&, const Penalty&)>& coefficients) const {
-  const SearchOptions search{options.max_rank, options.max_rounds, 0.1 * options.tolerance,
+  const SearchOptions search{options.max_rank, options.max_rounds, 0.2 * options.tolerance,
                              start_norm, start};
   std::vector<Fit> fits(penalties.size());
   parallel_for(std::ssize(fits), 1e9, [&](Index i, int) {

@@ -73,11 +73,12 @@ Matrix KernelOperator::multiply(const Buffer<T>& storage, const MatrixView& V) c
       if (t >= stored_) compute_tile(t, tile);
       const Index top = tiles_[t].first * kTile;
       const Index left = tiles_[t].second * kTile;
+      const Index height = std::min(kTile, round_up(size() - top, 24));
       const std::span<const T> next(tile + kArea, t + 1 < stored_ ? kArea : 0);
-      simd::multiply_add<T>({tile, kTile, 1}, &input(left, 0), cols, kTile, kTile, cols,
+      simd::multiply_add<T>({tile, kTile, 1}, &input(left, 0), cols, height, kTile, cols,
                             &sum(top, 0), cols, next.first(next.size() / 2));
       if (top == left) continue;
-      simd::multiply_add<T>({tile, 1, kTile}, &input(top, 0), cols, kTile, kTile, cols,
+      simd::multiply_add<T>({tile, 1, kTile}, &input(top, 0), cols, kTile, height, cols,
                             &sum(left, 0), cols, next.last(next.size() / 2));
     }
   };

@@ -80,20 +80,21 @@ class Climb:
             a.drags * ((point[n] or 0) - (self._point[n] or 0)) for n, a in self._axes.items()
         )
         params = {name: axis.value(point[name]) for name, axis in self._axes.items()}
-        self._seen[key], strength = self._along_path(params, self._strength + round(drag))
+        margin = 1 if self._seen and drag == 0 else 2  # the weakest penalty sets the cost
+        self._seen[key], strength = self._along_path(params, self._strength + round(drag), margin)
         if not _beats(self._seen[key], self._best):
             return False
         self._point, self._best, self._strength = point, self._seen[key], strength
         return True
 
-    def _along_path(self, params: Params, guess: int) -> tuple[float, int]:
+    def _along_path(self, params: Params, guess: int, margin: int) -> tuple[float, int]:
         """The best score and its step on the path, from a window that grows past a sloping edge."""
         if self._path is None:
             return max(self._score([params | listed for listed in self._listed])), 0
         name, axis = self._path
         found: dict[int, float] = {}
         guess = max(-axis.reach + 2, min(guess, axis.reach - 3))
-        window = range(guess - 2, guess + 4)
+        window = range(guess - margin, guess + 4)
         while steps := [step for step in window if abs(step) <= axis.reach]:
             cells = [
                 {name: axis.value(n)} | params | listed for n in steps for listed in self._listed
@@ -103,7 +104,7 @@ class Climb:
             low, high, top = min(found), max(found), max(found.values())
             flat = math.isfinite(top) and top == min(found.values())  # all predict the mean
             if flat or (found[low] == top and _beats(top, found[low + 1])):
-                window = range(low - 3, low)
+                window = range(low - 1 - margin, low)
             elif found[high] == top and _beats(top, found[high - 1]):
                 window = range(high + 1, high + 5)
             else:
