@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtritc._dask import refuse_dask
 from mtritc._scaling import Scaling
 from mtritc._types import Array
 from mtritc._validation import check_finite, check_weights, column_names
@@ -22,6 +23,7 @@ def rrmse(
     `train_mean=None` takes the mean of `y_true`. Cells that are NaN in `y_true` are left out. A
     target whose denominator is zero gets NaN.
     """
+    refuse_dask("rrmse", y_true, y_pred, sample_weight)
     true, predicted = (np.asarray(y, dtype=np.float64) for y in (y_true, y_pred))
     true, predicted = (y[:, None] if y.ndim == 1 else y for y in (true, predicted))
     if true.shape != predicted.shape or true.ndim != 2 or true.size == 0:

@@ -17,9 +17,29 @@ from sklearn.base import clone
 
 from mtritc import MTRITC, SVR, ops
 
-ODD = [0, 1, -1, 2, 97, 2**31, 2**70, 0.5, 1e-320, 1e-45, 1e45, 1e308, np.inf, np.nan, None, "x", []]
+ODD = [
+    0,
+    1,
+    -1,
+    2,
+    97,
+    2**31,
+    2**70,
+    0.5,
+    1e-320,
+    1e-45,
+    1e45,
+    1e308,
+    np.inf,
+    np.nan,
+    None,
+    "x",
+    [],
+]
 CELLS = st.sampled_from([0.0, 1.0, -1.0, 0.1, 3.0, 1e-200, 1e200, -1e308]) | st.floats(-5, 5)
-MATRICES = arrays(float, array_shapes(min_dims=1, max_dims=2, min_side=0, max_side=4), elements=CELLS)
+MATRICES = arrays(
+    float, array_shapes(min_dims=1, max_dims=2, min_side=0, max_side=4), elements=CELLS
+)
 
 
 @contextlib.contextmanager
@@ -38,7 +58,9 @@ def test_ops(A, B, C, number):
     with a_result_or_a_clear_error():
         assert not ops.knn_graph(A, number).diagonal().any()
     with a_result_or_a_clear_error():
-        assert np.isfinite(ops.solve_latent(A @ A.T, A, np.resize(B, (A.shape[-1], 2)), number)).all()
+        assert np.isfinite(
+            ops.solve_latent(A @ A.T, A, np.resize(B, (A.shape[-1], 2)), number)
+        ).all()
     with a_result_or_a_clear_error():
         assert np.isfinite(ops.solve_structure(A @ A.T, A, A, np.resize(C, A.shape), number)).all()
 
