@@ -44,21 +44,22 @@ def measure(module, C, X, y, predict):
 
 def measure_within(seconds, module, C, X, y, predict):
     """`measure` in another process, or None if it is stopped because its fit takes too long."""
+    spare = 4 if predict else 2  # for the repeats of a quick fit, and the predictions
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.apply(measure, (module, C, X[:50], y[:50], False))  # imports, and first-call costs
         try:
-            return pool.apply_async(measure, (module, C, X, y, predict)).get(seconds + 4)
+            return pool.apply_async(measure, (module, C, X, y, predict)).get(seconds + spare)
         except multiprocessing.TimeoutError:
             return None
 
 
-def fit(name, rows, Cs):
-    """intelex is stopped at 15 times our time, and scikit-learn at that of intelex."""
+def fit(name, rows, Cs, patience):
+    """intelex is stopped at `patience` times our time, and scikit-learn at that of intelex."""
     X, y, _, _ = problem(name, rows)
     for C in Cs:
         task = C, X, y, Cs[0] == C
         ours, predictions = measure("mtritc", *task)
-        limit, peers = 15 * ours[0], {}
+        limit, peers = patience * ours[0], {}
         for module in ("sklearnex.svm", "sklearn.svm"):
             if result := measure_within(limit, module, *task):
                 limit, peers[module] = result[0][0], result[0]
@@ -66,9 +67,10 @@ def fit(name, rows, Cs):
         for k, seconds in enumerate(ours):
             label = [f"fit, C={C:g}", "predict all", "predict one"][k]
             shown = "  ".join(f"{module} {times[k]:.4g}" for module, times in peers.items())
+            shown = shown or "peers stopped, over"
             faster = min((times[k] for times in peers.values()), default=limit)
             print(
-                f"{name} N={len(X)} {label:12} mtritc {seconds:.4g}  {shown or 'peers stopped, over'}"
+                f"{name} N={len(X)} {label:12} mtritc {seconds:.4g}  {shown}"
                 f"  {faster / seconds:.1f}x",
                 flush=True,
             )
@@ -98,6 +100,10 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="+", choices=real_data.TARGETS)
     parser.add_argument("--rows", type=int)
     parser.add_argument("--C", type=float, nargs="+", default=[1, 10, 100])
+    parser.add_argument("--patience", type=float, default=15)
     given = parser.parse_args()
     for data in given.names:
-        fit(data, given.rows, given.C) if given.task == "fit" else search(data, given.rows)
+        if given.task == "fit":
+            fit(data, given.rows, given.C, given.patience)
+        else:
+            search(data, given.rows)

@@ -20,10 +20,10 @@ Index choose(std::vector<bool>& chosen, Index count, Score score) {
   return count;
 }
 
-/// A fixed scramble of the rows, which differs from round to round.
+/// A number in [0, 1) that looks random, and differs from round to round.
 double scramble(const Dual& dual, Index i) {
   const auto bits = std::bit_cast<std::uint64_t>(dual.residual[i]) + static_cast<std::uint64_t>(i);
-  return static_cast<double>((bits * 0x9E3779B97F4A7C15U) >> 11U);
+  return static_cast<double>((bits * 0x9E3779B97F4A7C15U) >> 11U) * 0x1p-53;
 }
 
 }  // namespace
@@ -50,8 +50,19 @@ Indices working_set(const Dual& dual, const Optimality& state, Index capacity) {
   const Index share = (size - kept) / 2;
   left -= choose(chosen, kept,
                  [&](Index i) { return dual.is_free(i) ? scramble(dual, i) : kInfinity; });
-  left -= choose(chosen, share, [&](Index i) { return -dual.rise(i); });
-  choose(chosen, left, [&](Index i) { return dual.fall(i); });
+
+  // The worst violators lie close together and cannot pair up. While there are too many to take, a
+  // random share of them needs half the rounds. The very worst is always among them.
+  const auto priority = [&](Index i, double excess, bool worst) {
+    if (violators == newcomers || excess <= 0) return -excess;
+    return worst ? -1 : -scramble(dual, i);
+  };
+  left -= choose(chosen, share, [&](Index i) {
+    return priority(i, dual.rise(i) - state.intercept, dual.rise(i) == state.highest_rise);
+  });
+  choose(chosen, left, [&](Index i) {
+    return priority(i, state.intercept - dual.fall(i), dual.fall(i) == state.lowest_fall);
+  });
 
   Indices rows;
   for (Index i = 0; i < dual.size(); ++i) {

@@ -54,7 +54,8 @@ def ladder(
 ) -> Ladder:
     """The user's values, or else middle · ratioᵏ for k in `rungs`."""
     if given is None:
-        return Ladder([middle * ratio**k for k in rungs], False, rungs.index(0))
+        values = [float(f"{middle * ratio**k:.6g}") for k in rungs]  # readable in best_params_
+        return Ladder(values, False, rungs.index(0))
     listed = np.ravel(np.asarray(given, dtype=object))
     if listed.size == 0:
         raise ValueError(f"{name} must not be empty. None lets the search choose.")
