@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 import write_api
 
 ROOT = Path(__file__).parents[1]

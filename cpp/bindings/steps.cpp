@@ -8,13 +8,18 @@
 namespace mtritc {
 namespace {
 
+Matrix finite(Matrix result) {
+  require(result.allFinite(), "The result overflows. Scale the arguments.");
+  return result;
+}
+
 Matrix dense_structure_step(const MatrixView& H, const MatrixView& R, const MatrixView& Z,
                             const Vector& weights) {
   require(H.rows() == H.cols() && R.rows() == H.rows() && Z.rows() == H.rows() &&
               weights.size() == Z.cols(),
           "The shapes must be H (m, m), R (m, Q), Z (m, k) and U (Q, k).");
   return without_gil(
-      [&] { return solve_structure({inner(R, Z), inner(Z, product(H, Z)), {}}, weights); });
+      [&] { return finite(solve_structure({inner(R, Z), inner(Z, product(H, Z)), {}}, weights)); });
 }
 
 Matrix dense_latent_step(const MatrixView& H, const MatrixView& R, const MatrixView& U,
@@ -25,8 +30,8 @@ Matrix dense_latent_step(const MatrixView& H, const MatrixView& R, const MatrixV
     const DenseReduction rotation(H);
     require(Tridiagonal(rotation.tridiagonal()).make_definite() < 1e-8,
             "H is not positive semi-definite.");
-    return rotation.rotate_back(
-        solve_latent({rotation.tridiagonal(), rotation.rotate(R)}, U, lambda1));
+    return finite(rotation.rotate_back(
+        solve_latent({rotation.tridiagonal(), rotation.rotate(R)}, U, lambda1)));
   });
 }
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <exception>
+#include <optional>
+#include <thread>
 
 #include "common/monitor.hpp"
 
@@ -18,6 +21,9 @@ namespace {
 
 // About five microseconds of work: less than that does not pay for waking a thread.
 constexpr double kParallelFlops = 1.5e5;
+
+// In a job this large, one item can take long enough for a user to want to stop it.
+[[maybe_unused]] constexpr double kLongFlops = 1e9;
 
 // GNU OpenMP's threads do not survive a fork, and a child that waits for them hangs.
 std::atomic<bool> forked = false;
@@ -46,12 +52,20 @@ void parallel_for(Index count, double flops, const std::function<void(Index, int
   }
 #ifdef _OPENMP
   std::atomic<Index> next = 0;
+  std::atomic<int> finished = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
 #pragma omp parallel num_threads(threads)
   {
     const int thread = omp_get_thread_num();
     const int team = omp_get_num_threads();
+    // The other threads have no Monitor of their own. Theirs only passes a failure on.
+    std::optional<Monitor> relay;
+    if (thread > 0 && flops >= kLongFlops) {
+      relay.emplace([&](Index) {
+        if (failed) throw std::runtime_error("cancelled");
+      });
+    }
     try {
       const bool blocked = schedule == Schedule::blocked;
       const Index end = blocked ? count * (thread + 1) / team : count;
@@ -62,9 +76,15 @@ void parallel_for(Index count, double flops, const std::function<void(Index, int
         body(item, thread);
         poll();
       }
+      for (int waits = 0; thread == 0 && flops >= kLongFlops && finished < team - 1; ++waits) {
+        waits < 2000 ? std::this_thread::yield()
+                     : std::this_thread::sleep_for(std::chrono::microseconds(200));
+        poll();
+      }
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
+    if (thread > 0) ++finished;
   }
   if (failure) std::rethrow_exception(failure);
 #endif

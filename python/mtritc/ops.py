@@ -28,6 +28,11 @@ def knn_graph(X: ArrayLike, n_neighbors: int) -> scipy.sparse.csr_array:
     A row is not its own neighbour, and ties go to the lower index.
     """
     rows = check_matrix(X, "X")
+    # Scaling by a power of two is exact, and keeps the squares in range.
+    radii = rows.max(axis=0) / 2 - rows.min(axis=0) / 2
+    exponent = np.frexp(radii.max())[1]
+    if abs(exponent) > 100:
+        rows = np.ldexp(np.where(radii > 0, rows, 0), -exponent)
     distances = gram(squared_distance(tuple(range(rows.shape[1]))), rows)
     count = check_count("n_neighbors", n_neighbors)
     graph = core.Graph(core.nearest_neighbors(distances, count, induced=False))

@@ -55,6 +55,12 @@ def test_an_offset_changes_no_bit(rng, dtype, offset):
     assert_array_equal(ops.knn_graph(moved, 4).toarray(), ops.knn_graph(X, 4).toarray())
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_neighbours_in_units_whose_squares_are_out_of_range(rng, unit):
+    X = rng.normal(size=(40, 2))
+    assert_array_equal(ops.knn_graph(unit * X, 3).toarray(), reference.instance_graph(X, 3))
+
+
 def test_far_clusters_keep_their_own_distances(rng):
     X = rng.normal(size=(60, 2)) + 1e9 * rng.integers(3, size=(60, 1))
     assert_allclose(ops.rbf_kernel(X, gamma=1), np.exp(-cdist(X, X, "sqeuclidean")), atol=1e-14)

@@ -8,14 +8,14 @@ import warnings
 import numpy as np
 import psutil
 import pytest
-from estimators import each
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from oracles import smooth_problem
 from sklearn.base import clone
 
+from estimators import each
 from mtritc import MTRITC, SVR, ops
+from oracles import smooth_problem
 
 ODD = [
     0,

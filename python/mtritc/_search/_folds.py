@@ -14,7 +14,7 @@ from sklearn.utils import _safe_indexing
 from mtritc._base import KernelRegressor
 from mtritc._isa import core
 from mtritc._latent import LatentRegressor
-from mtritc._path import EXACT_ROWS, PathSolver
+from mtritc._path import EXACT_ROWS, Graphs, Options, PathSolver
 from mtritc._training import Training
 from mtritc._types import Array, Indices
 from mtritc._validation import Data
@@ -71,9 +71,9 @@ class PathFold:
 
         Models share work when they stand next to each other.
         """
-        keys = groupby(models, key=lambda m: (self._kernel_key(m), m._graphs(), m._options()))
-        for (kernel_key, graphs, options), group in keys:
+        for (kernel_key, graphs, _), group in groupby(models, key=self._path_key):
             path = list(group)
+            options = path[0]._options()
             if options.solver == "auto" and self._all_rows > EXACT_ROWS:  # as the refit will
                 options = replace(options, solver="nystrom")
             solver = self._path_solver(kernel_key, path[0])
@@ -95,8 +95,9 @@ class PathFold:
             self._solver = None
 
     @staticmethod
-    def _kernel_key(model: LatentRegressor) -> object:
-        return model.standardize, id(model.kernel), np.asarray(model.gamma).tolist()
+    def _path_key(model: LatentRegressor) -> tuple[object, Graphs, Options]:
+        kernel = model.standardize, id(model.kernel), np.asarray(model.gamma).tolist()
+        return kernel, model._graphs(), replace(model._options(), seed=0)
 
     def _path_solver(self, key: object, model: LatentRegressor) -> PathSolver:
         if self._solver is None or self._solver[0] != key:
