@@ -1,7 +1,9 @@
 #include "bases/nystrom.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "bases/lower_sum.hpp"
 #include "common/buffer.hpp"
 #include "common/monitor.hpp"
 #include "linalg/products.hpp"
@@ -10,7 +12,13 @@
 namespace mtritc {
 
 NystromFeatures::NystromFeatures(const Gram& landmarks, const Gram::Rows& rows)
-    : landmarks_(landmarks), pivots_(landmarks.subset(landmarks_.factor().pivots())), rows_(rows) {
+    : NystromFeatures(landmarks, DirectFeatures(landmarks), rows) {}
+
+NystromFeatures::NystromFeatures(const Gram& landmarks, DirectFeatures factored,
+                                 const Gram::Rows& rows)
+    : landmarks_(std::move(factored)),
+      pivots_(landmarks.subset(landmarks_.factor().pivots())),
+      rows_(rows) {
   require(pivots_.size() > 0, "The kernel is zero on every landmark.");
   // Summing KᵀK first and whitening afterwards is half the work, but it loses as many digits as the
   // landmarks' matrix has in its condition number. So each block is whitened by the large pivots
@@ -58,33 +66,31 @@ void NystromFeatures::whiten_head(MatrixSlot block) const {
 }
 
 Matrix NystromFeatures::sparse_loss(const LossOperator& M) const {
-  constexpr Index kBlock = 16 * kTile;
   const Index m = pivots_.size();
-  Matrix H = Matrix::Zero(m, m);
-  Matrix features(kBlock, m);
-  Matrix image(kBlock, m);
-  for (Index top = 0; top < rows_.size(); top += kBlock) {
-    const Index height = std::min(kBlock, rows_.size() - top);
+  LowerSum sum(m);
+  for (Index top = 0; top < rows_.size(); top += sum.capacity()) {
+    const Index height = std::min(sum.capacity(), rows_.size() - top);
     parallel_ranges(height, kTile, volume(100, height, m), [&](Index first, Index count) {
-      auto own = features.middleRows(first, count);
-      own = kernel_rows(rows_, top + first, count);
+      Matrix own = kernel_rows(rows_, top + first, count);
       whiten_head(own);
-      image.middleRows(first, count) = M.diagonal().segment(top + first, count).asDiagonal() * own;
-      if (M.lambda3() == 0) return;
-      Matrix others = neighbor_sums(M.graph(), top + first, count);
-      whiten_head(others);
-      image.middleRows(first, count) -= M.lambda3() * others;
+      const auto diagonal = M.diagonal().segment(top + first, count).asDiagonal();
+      Matrix image;
+      if (M.lambda3() == 0) {
+        image = diagonal * own;
+      } else {
+        image = neighbor_sums(M.graph(), top + first, count);
+        whiten_head(image);
+        image = diagonal * own - M.lambda3() * image;
+      }
+      sum.set_rows(first, own, image);
     });
-    parallel_ranges(m, 2 * kTile, volume(height, m, m), [&](Index col, Index width) {
-      add_inner(H.block(col, col, m - col, width), features.block(0, col, height, m - col),
-                image.block(0, col, height, width));
-    });
+    sum.add_block(height);
     poll(1);
   }
 
   const Index tail = m - head_;
   const MatrixView rest = R().bottomRightCorner(tail, tail);
-  H = Matrix(H.selfadjointView<Eigen::Lower>());
+  Matrix H = sum.result();
   for (int side = 0; side < 2; ++side) {
     H.bottomRows(tail) = solve_upper_transposed(rest, H.bottomRows(tail));
     H.transposeInPlace();

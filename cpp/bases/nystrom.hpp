@@ -12,6 +12,9 @@ class NystromFeatures final : public Features {
   /// Borrows `rows`, which were packed for the same kernel as `landmarks`.
   NystromFeatures(const Gram& landmarks, const Gram::Rows& rows);
 
+  /// With a factor of the landmarks' matrix that was computed before.
+  NystromFeatures(const Gram& landmarks, DirectFeatures factored, const Gram::Rows& rows);
+
   [[nodiscard]] Matrix loss(const LossOperator& M) const override;
   [[nodiscard]] Matrix project(const MatrixView& C) const override;
   [[nodiscard]] Matrix times(const MatrixView& Z) const override;

@@ -63,23 +63,34 @@ void bind_fit(py::module_& module) {
       },
       "K"_a, "M"_a, "Y"_a, "penalties"_a, "options"_a, "progress"_a);
 
+  using Factored = std::pair<Matrix, Indices>;
+  module.def("landmark_factor", [](const Gram& landmarks) {
+    PivotedCholesky factor = without_gil([&] { return landmark_factor(landmarks); });
+    return Factored(std::move(factor.R), std::move(factor.order));
+  });
   module.def(
       "partition_sums",
-      [](const Gram& landmarks, const MatrixView& X, const LossOperator& M, const MatrixView& Y) {
-        Sums sums = without_gil([&] { return partition_sums(landmarks, X, M, Y); });
+      [](const Gram& landmarks, Factored factor, const MatrixView& X, const LossOperator& M,
+         const MatrixView& Y) {
+        Sums sums = without_gil([&] {
+          return partition_sums(landmarks, {std::move(factor.first), factor.second}, X, M, Y);
+        });
         return std::tuple(std::move(sums.sparse), std::move(sums.thin), std::move(sums.R),
                           sums.total);
       },
-      "landmarks"_a, "X"_a, "M"_a, "Y"_a);
+      "landmarks"_a, "factor"_a, "X"_a, "M"_a, "Y"_a);
   module.def(
       "fit_sums",
-      [](const Gram& landmarks, std::tuple<Matrix, Matrix, Matrix, double> parts,
+      [](const Gram& landmarks, Factored factor, std::tuple<Matrix, Matrix, Matrix, double> parts,
          const std::vector<Penalty>& penalties, const FitOptions& options) {
         auto& [sparse, thin, R, total] = parts;
         const Sums sums{std::move(sparse), std::move(thin), std::move(R), total};
-        return without_gil([&] { return fit_sums(landmarks, sums, penalties, options); });
+        return without_gil([&] {
+          return fit_sums(landmarks, {std::move(factor.first), factor.second}, sums, penalties,
+                          options);
+        });
       },
-      "landmarks"_a, "sums"_a, "penalties"_a, "options"_a);
+      "landmarks"_a, "factor"_a, "sums"_a, "penalties"_a, "options"_a);
 }
 
 }  // namespace mtritc

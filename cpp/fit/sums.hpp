@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fit/fit.hpp"
+#include "linalg/pivoted_cholesky.hpp"
 
 namespace mtritc {
 
@@ -14,12 +15,16 @@ struct Sums {
   double total = 0;  ///< the weighted ‖Y‖²
 };
 
+/// The factor that defines Φ. Its pivots depend on rounding, and so on the machine, and sums in
+/// different bases cannot be added. So it is computed once, and given to the two functions below.
+PivotedCholesky landmark_factor(const Gram& landmarks);
+
 /// For one partition. M has its rows, and was given the TargetTotals of all partitions.
-Sums partition_sums(const Gram& landmarks, const MatrixView& X, const LossOperator& M,
-                    const MatrixView& Y);
+Sums partition_sums(const Gram& landmarks, PivotedCholesky factor, const MatrixView& X,
+                    const LossOperator& M, const MatrixView& Y);
 
 /// As `fit_path` with the Nyström solver. Throws IndefiniteLoss if H is not semi-definite.
-std::vector<Fit> fit_sums(const Gram& landmarks, const Sums& sums,
+std::vector<Fit> fit_sums(const Gram& landmarks, PivotedCholesky factor, const Sums& sums,
                           const std::vector<Penalty>& penalties, const FitOptions& options);
 
 }  // namespace mtritc

@@ -58,14 +58,14 @@ def test_sums_over_partitions_give_the_same_fit():
     )
     kind = core.TargetGraph.shifted
     totals = core.TargetTotals(len(Y), core.target_graph_factor(Y, kind, len(Y)).sum(axis=0))
-    parts = []
+    factor, parts = core.landmark_factor(landmarks), []
     for rows, targets in zip(np.split(X, [1, 500]), np.split(Y, [1, 500]), strict=True):
         graph = core.Graph(np.empty((len(rows), 0), np.intp))
         M = core.LossOperator(np.ones(len(rows)), graph, 0, targets, kind, 0.5, totals)
-        parts.append(core.partition_sums(landmarks, rows, M, targets))
+        parts.append(core.partition_sums(landmarks, factor, rows, M, targets))
     sums = tuple(sum(part) for part in zip(*parts, strict=True))
     (fit,) = core.fit_sums(
-        landmarks, sums, [core.Penalty(10, 1, 0)], _path.Options().compiled("nystrom", 4)
+        landmarks, factor, sums, [core.Penalty(10, 1, 0)], _path.Options().compiled("nystrom", 4)
     )
     assert_allclose(landmarks.matrix(NEW) @ fit.B @ fit.U.T, model.predict(NEW), atol=1e-8)
 

@@ -125,11 +125,13 @@ def fit_path(
     options: FitOptions,
     progress: Callable[[int], object] | None,
 ) -> list[Fit]: ...
+def landmark_factor(landmarks: Gram, /) -> tuple[Array, list[int]]: ...
 def partition_sums(
-    landmarks: Gram, X: Array, M: LossOperator, Y: Array
+    landmarks: Gram, factor: tuple[Array, list[int]], X: Array, M: LossOperator, Y: Array
 ) -> tuple[Array, Array, Array, float]: ...
 def fit_sums(
     landmarks: Gram,
+    factor: tuple[Array, list[int]],
     sums: tuple[Array, Array, Array, float],
     penalties: Sequence[Penalty],
     options: FitOptions,
