@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtritc._axes import Axis
+from mtritc._dask import is_dask
 from mtritc._form import FittedForm
 from mtritc._scaling import Scaling
 from mtritc._training import Training
@@ -27,9 +28,26 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     form_: FittedForm
 
     def predict(self, X: ArrayLike) -> Array:
-        """The targets for the rows of X, in y's own units and shape."""
+        """The targets for the rows of X, in y's own units and shape.
+
+        For a Dask array or DataFrame, the result is one too, and nothing is computed yet.
+        """
         check_is_fitted(self)
+        if is_dask(X):
+            from mtritc._dask._lazy import lazily
+
+            columns = self.target_names_ or range(len(self.form_.outputs.mean))
+            return lazily(self, "predict", X, columns, self.form_.flat)
         return self.form_.predict(check_predict_data(self, X))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R², averaged over the targets. On Dask, it is summed over the partitions."""
+        if is_dask(X, y, sample_weight):
+            from mtritc._dask._scores import r2
+
+            check_is_fitted(self)
+            return r2(self, X, y, sample_weight)
+        return super().score(X, y, sample_weight)
 
     def _is_precomputed(self) -> bool:
         kernel = getattr(self, "kernel", None)

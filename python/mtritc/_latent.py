@@ -1,7 +1,7 @@
 """The estimators on the shared solver, whose fit is K B Uᵀ. They differ in their penalty."""
 
 import warnings
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from mtritc._base import KernelRegressor
+from mtritc._dask import is_dask
 from mtritc._form import FittedForm
 from mtritc._isa import core
 from mtritc._path import Graphs, Options, PathSolver, Penalty
@@ -20,6 +21,9 @@ from mtritc._training import Training
 from mtritc._types import Array
 from mtritc._validation import Data, check_choice, check_count, check_number, check_predict_data
 from mtritc.kernels import Kernel
+
+if TYPE_CHECKING:
+    from mtritc._dask._path import PartitionedPath
 
 _Self = TypeVar("_Self", bound="LatentRegressor")
 _HISTORY = np.dtype([("objective", float), ("structure_step", float), ("latent_step", float)])
@@ -33,6 +37,10 @@ class LatentTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kerne
     def transform(self, X: ArrayLike) -> Array:
         """The latent variables k(X, centers_) · latent_coef_ᵀ, one column for each of `rank_`."""
         check_is_fitted(self)
+        if is_dask(X):
+            from mtritc._dask._lazy import lazily
+
+            return lazily(self, "transform", X, self.get_feature_names_out())
         rows = check_predict_data(self, X)
         return self.form_.in_batches(self.form_.components[0].latent, rows, self.rank_)
 
@@ -80,28 +88,42 @@ class LatentRegressor(LatentTransformer):
     ) -> tuple[Data, Kernel]:
         return super()._read(X, y, sample_weight, missing_targets=True)
 
+    def _path(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, options: Options
+    ) -> "PathSolver | PartitionedPath":
+        if is_dask(X, y, sample_weight):
+            from mtritc._dask._path import PartitionedPath, read_partitions
+            from mtritc._dask._training import PartitionedTraining
+
+            partitions, kernel = read_partitions(self, X, y, sample_weight)
+            spread = PartitionedTraining(partitions, kernel, self.standardize, options)
+            return PartitionedPath(spread, kernel.terms(spread.columns))
+        data, kernel = self._read(X, y, sample_weight)
+        training = Training(data, kernel, self.standardize)
+        return PathSolver(training, kernel.terms(training.columns))
+
     def fit(
         self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> _Self:
         """Fits y, a vector or a matrix in which NaN marks an unknown cell, to X.
 
-        Rows whose weight is zero are left out.
+        Rows whose weight is zero are left out. Dask arrays and DataFrames are fitted where they
+        are, by Nyström's method, and y must then have no NaN.
         """
         options, graphs = self._options(), self._graphs()
-        data, kernel = self._read(X, y, sample_weight)
-        training = Training(data, kernel, self.standardize)
-        penalty = self._penalty(training)
-        path = PathSolver(training, kernel.terms(training.columns))
+        path = self._path(X, y, sample_weight, options)
+        training, penalty = path.training, self._penalty(path.training)
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
             (fit,) = path.fit([penalty], graphs, options, advance)
 
         form = training.form(path.terms, np.array(fit.B), np.array(fit.U), path.centers(options))
         self._adopt(fit, form, penalty, path.solver(options))
-        if self.solver == "auto" and self.solver_ == "nystrom":
+        if self.solver == "auto" and len(self.centers_) < len(training.weights):
+            exact = "solver='lanczos' on rows in memory" if is_dask(X) else "solver='lanczos'"
             warnings.warn(
-                f"An exact fit of {len(training.X)} rows would take too much time or memory, so "
-                f"this one is an approximation on {len(self.centers_)} landmarks. Choose "
-                "solver='nystrom' to accept that, or solver='lanczos' for the exact fit.",
+                f"An exact fit of {len(training.weights)} rows would take too much time or memory, "
+                f"so this one is an approximation on {len(self.centers_)} landmarks. Choose "
+                f"solver='nystrom' to accept that, or {exact} for the exact fit.",
                 stacklevel=2,
             )
         self._warn(fit, bool(np.nan_to_num(training.Y).any()))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_consistent_length, validate_data
 
+from mtritc._dask import refuse_dask
 from mtritc._types import Array, Indices
 
 
@@ -59,6 +60,7 @@ def check_finite(A: Array, what: str, names: Sequence[str] | None, *, nan: bool 
 
 def check_matrix(A: ArrayLike, what: str) -> Array:
     """A as a finite float64 matrix in C order."""
+    refuse_dask("This function", A)
     matrix = check_array(A, dtype=np.float64, order="C", ensure_all_finite=False, input_name=what)
     check_finite(matrix, what, column_names(A))
     return matrix
@@ -115,6 +117,7 @@ def check_fit_data(
     missing_targets: bool = False,
 ) -> Data:
     """Checks `fit`'s arguments, and records the features' count and names on `estimator`."""
+    refuse_dask(type(estimator).__name__, X, y, sample_weight)
     common = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     separately = (common, {**common, "ensure_2d": False})
     features, targets = validate_data(estimator, X, y, validate_separately=separately)
@@ -147,6 +150,7 @@ def check_column_order(estimator: BaseEstimator, X: object) -> None:
 
 def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """Checks `predict`'s argument against `fit`'s. A float32 array is not copied."""
+    refuse_dask(type(estimator).__name__, X)
     check_column_order(estimator, X)
     dtypes = [np.float64, np.float32]
     rows = validate_data(estimator, X, reset=False, dtype=dtypes, ensure_all_finite=False)

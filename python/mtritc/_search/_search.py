@@ -1,6 +1,6 @@
 """The course of a search, from the splits to the refit."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, KFold, ParameterGrid, check_cv
 
+from mtritc._axes import Axis
 from mtritc._base import KernelRegressor
+from mtritc._dask import is_dask
 from mtritc._isa import core
 from mtritc._latent import LatentRegressor
 from mtritc._progress import progress_bar
@@ -65,41 +67,55 @@ class Search(KernelRegressor):
         *,
         groups: ArrayLike | None = None,
     ) -> _Self:
-        """Scores the candidates on the folds, and fits the best of them on all the rows."""
+        """Scores the candidates on the folds, and fits the best of them on all the rows.
+
+        On Dask arrays and DataFrames, `cv` splits the partitions, and `scoring` must be None.
+        """
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        template = self._template()
-        data, kernel = template._read(X, y, sample_weight)
-        grid = self._grid()
-        axes = template._search_axes(
-            Training(data, kernel, getattr(template, "standardize", False))
-        )
+        template, grid = self._template(), self._grid()
+        axes, make_folds = self._plan(template, X, y, sample_weight, groups)
         grid = dict.fromkeys(axes) if grid is None else grid
         for name in [name for name, values in grid.items() if values is None and name not in axes]:
             raise ValueError(f"{name} cannot be searched adaptively here. Give a list of values.")
         axes = {name: axis for name, axis in axes.items() if grid.get(name, ()) is None}
         listed = list(ParameterGrid({n: v for n, v in grid.items() if v is not None}))
 
-        folds: list[Fold] = []
-        slack = _ADAPTIVE_SLACK if axes else 1.0
-        for train, test in splits(self.cv, data, groups, self.random_state):
-            fold: Any
-            if hasattr(template, "_search_fold"):  # an estimator with warm starts of its own
-                fold = template._search_fold(data, kernel, train, test, slack)
-            elif isinstance(template, LatentRegressor):
-                fold = PathFold(data, kernel, train, test, slack)
-            else:
-                fold = RefitFold(X, data, train, test, template._is_precomputed())
-            folds.append((fold, fold_scorer(self.scoring, data.rows(train), data.rows(test))))
-
+        folds = make_folds(_ADAPTIVE_SLACK if axes else 1.0)
         total = None if axes else len(listed) * len(folds)
         with progress_bar(self.verbose, type(self).__name__, " fits", total) as advance:
             results = Results(template, folds, advance)
             Climb(axes, getattr(template, "_strength", None), listed, results.score).run()
         self.cv_results_, self.n_splits_ = results.table(), len(folds)
-        del results, folds, fold  # their kernel matrices, before the refit makes its own
+        del results, folds, make_folds  # their kernel matrices, before the refit makes its own
         self._refit(X, y, sample_weight)
         return self
+
+    def _plan(
+        self, template: KernelRegressor, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[dict[str, Axis], Callable[[float], list[Fold]]]:
+        """What can be searched adaptively, and the folds for a given slack in the tolerance."""
+        if is_dask(X, y, sample_weight, groups):
+            from mtritc._dask._search import plan
+
+            return plan(self, template, X, y, sample_weight, groups)
+        data, kernel = template._read(X, y, sample_weight)
+
+        def fold(train: Indices, test: Indices, slack: float) -> Fold:
+            made: Any
+            if hasattr(template, "_search_fold"):  # an estimator with warm starts of its own
+                made = template._search_fold(data, kernel, train, test, slack)
+            elif isinstance(template, LatentRegressor):
+                made = PathFold(data, kernel, train, test, slack)
+            else:
+                made = RefitFold(X, data, train, test, template._is_precomputed())
+            return made, fold_scorer(self.scoring, data.rows(train), data.rows(test))
+
+        def folds(slack: float) -> list[Fold]:
+            return [fold(*rows, slack) for rows in splits(self.cv, data, groups, self.random_state)]
+
+        training = Training(data, kernel, getattr(template, "standardize", False))
+        return template._search_axes(training), folds
 
     def _refit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
         """Takes on the fitted attributes of the best candidate that all the rows allow."""

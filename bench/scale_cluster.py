@@ -1,0 +1,59 @@
+"""A fit on a Dask cluster of this machine, against the same fit in one process."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dask.array as da
+import numpy as np
+import psutil
+from distributed import Client, LocalCluster
+
+from mtritc import MTRITC
+from timing import _status, duration, header, measure, row
+
+ROWS, FEATURES, PARTITION, LIMIT = 1_500_000, 64, 25_000, 600_000_000
+
+
+@contextmanager
+def local_cluster(memory_limit: int) -> Iterator[Client]:
+    """A client of two worker processes with one thread each, on loopback."""
+    workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": memory_limit}
+    with (
+        LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def main() -> None:
+    X = da.random.default_rng(0).random((ROWS, FEATURES), chunks=(PARTITION, -1))
+    Y = da.sin(3 * X[:, :4] + X[:, 4:8])
+    new = np.random.default_rng(1).random((1000, FEATURES))
+    model = MTRITC(lambda3=0, solver="nystrom", n_landmarks=500)
+    print(f"{(X.nbytes + Y.nbytes) / 1e9:.2f} GB of data, and {LIMIT / 1e9:.2f} GB for a worker")
+
+    header("where", "time", "peak memory of a worker", "workers replaced", "largest difference")
+    with local_cluster(LIMIT) as client:
+        model.fit(X[: 2 * PARTITION], Y[: 2 * PARTITION])  # the workers import the package
+        results, delay = {}, None
+        for label in ("two workers", "two workers, one killed"):
+            workers = set(client.run(os.getpid).values())
+            if delay:
+                threading.Timer(delay, psutil.Process(min(workers)).kill).start()
+            found = measure(lambda: model.fit(X, Y), budget=0.01)
+            replaced = len(workers - set(client.run(os.getpid).values()))
+            peak = f"{max(client.run(_status, 'VmHWM').values()) / 1e3:.2f} GB"
+            results[label] = (duration(found.seconds), peak, replaced), model.predict(new)
+            delay = 0.7 * found.seconds  # in the pass that sums H
+
+    rows, targets = da.compute(X, Y)
+    found = measure(lambda: model.fit(rows, targets), budget=0.01)
+    row("one process, rows in memory", duration(found.seconds), "", "", "")
+    for label, (cells, predicted) in results.items():
+        row(label, *cells, f"{np.abs(predicted - model.predict(new)).max():.1e}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""`mtritc fit --scheduler`: a folder of Parquet files, fitted on a Dask cluster."""
+
+from pathlib import Path
+from typing import Any
+
+from pandas.api.types import is_numeric_dtype
+from sklearn.model_selection import ShuffleSplit
+
+from mtritc._latent import LatentRegressor
+from mtritc._model_file import save
+from mtritc._model_file._snapshot import snapshot
+from mtritc._search import PathSearchCV
+from mtritc._tables._cells import TableError, listing
+from mtritc._tables._examples import Roles, _targets, find_columns
+from mtritc._tables._table import Table
+from mtritc.cli._models import OFFERS
+from mtritc.cli._outputs import check_output
+from mtritc.cli._summary import say_facts
+from mtritc.cli._terminal import count, names, say, shows_progress
+
+try:
+    import dask.dataframe as dd
+    from distributed import Client, KilledWorker
+except ImportError as error:
+    raise ImportError("--scheduler needs Dask: pip install 'mtritc[dask]'") from error
+
+
+def run(address: str, folder: Path, roles: Roles, name: str, seed: int, output: Path) -> None:
+    """Tunes on a fifth of the partitions, refits on all, and saves the model on this machine."""
+    check_output(output, "model", folder)
+    name = "mtritc" if name == "auto" else name  # AutoMTR needs the rows in memory
+    title, search = OFFERS[name].title, _search(name, seed)
+    for option in [option for option in ("categories", "group", "time") if getattr(roles, option)]:
+        raise ValueError(f"--{option} cannot be used with --scheduler.")
+
+    # The workers open the files, from working directories of their own.
+    frame = dd.read_parquet(folder.resolve(strict=True))
+    features, targets, ids = _columns(frame, roles)
+    if frame.npartitions < 2:
+        raise ValueError(f"Tuning holds out whole files, so {folder} needs two or more.")
+    say(f"Fitting {title} to {folder}: {count(frame.npartitions, 'partition')}")
+    say_facts({"targets": names(targets, 20), "numbers": names(features)})
+    used = dd.read_parquet(folder.resolve(), columns=features + targets)
+    with Client(address):
+        try:
+            search.fit(used[features], used[targets])
+        except KilledWorker as error:
+            raise MemoryError(f"Workers died, perhaps on too large a file. {error}") from None
+
+    model = snapshot(search)
+    model.identifiers = tuple(ids)
+    model.about["estimator"] = title
+    save(model, output)
+    say(
+        f"Saved {title}, an approximation on {count(len(search.centers_), 'landmark')}, to {output}"
+    )
+    say(f"Its relative error was {-search.best_score_:.3f} on the partitions that it was tuned on.")
+
+
+def _search(name: str, seed: int) -> Any:
+    search = OFFERS[name].make()
+    tuned = search._template() if hasattr(search, "_template") else None
+    if not isinstance(tuned, LatentRegressor):
+        raise ValueError(
+            f"{OFFERS[name].title} needs all the rows in memory. With --scheduler, --model must "
+            "be mtritc, mkrr, okl, mmr or mslr."
+        )
+    owner = search.estimator if isinstance(search, PathSearchCV) else search
+    owner.set_params(solver="nystrom", random_state=seed)
+    held_out = ShuffleSplit(1, test_size=0.2, random_state=seed)
+    return search.set_params(cv=held_out, verbose=shows_progress())
+
+
+def _columns(frame: Any, roles: Roles) -> list[list[str]]:
+    """The names of the features, the targets and the identifiers."""
+    table = Table(list(frame.columns), iter(()))
+    named, ids, ignored = (find_columns(table, n) for n in (roles.targets, roles.ids, roles.ignore))
+    used = [j for j in range(len(table.names)) if j not in ids + ignored]
+    targets = _targets(table, named, roles.last, used)
+    if words := [table.names[j] for j in used if not is_numeric_dtype(frame.dtypes.iloc[j])]:
+        raise TableError(
+            f"With --scheduler, features and targets must be numbers, unlike {listing(words)}. "
+            "Encode those, or name them in --ignore."
+        )
+    features = [j for j in used if j not in targets]
+    if not features:
+        raise TableError("No column is left to predict from.")
+    return [[table.names[j] for j in some] for some in (features, targets, ids)]
