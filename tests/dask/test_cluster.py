@@ -15,6 +15,8 @@ from numpy.testing import assert_allclose
 
 import mtritc
 from mtritc import MKRR, MTRITC
+from mtritc._tables._examples import Roles
+from mtritc.cli import _cluster
 from oracles import smooth_problem
 from scale_cluster import local_cluster
 
@@ -35,11 +37,15 @@ def fitted(X, Y, **settings):
 
 
 def test_data_larger_than_a_workers_memory_fits(client):
-    rows = da.random.default_rng(0).random((700_000, 128), chunks=(14_000, -1))
+    rows = da.random.default_rng(0).random((600_000, 128), chunks=(10_000, -1))
     assert rows.nbytes > LIMIT
     workers = client.run(os.getpid)
     model = fitted(
-        rows, 2 * rows[:, :2], kernel=mtritc.kernels.Linear(features=[0, 1]), n_landmarks=10, lambda1=1.0
+        rows,
+        2 * rows[:, :2],
+        kernel=mtritc.kernels.Linear(features=[0, 1]),
+        n_landmarks=10,
+        lambda1=1.0,
     )
     assert client.run(os.getpid) == workers  # none was restarted
     # The target graph shrinks the fit a little.
@@ -57,18 +63,30 @@ def test_evaluate_runs_on_the_workers(client):
 
 def test_the_command_line_fits_a_folder_of_parquet_files(client, tmp_path):
     table = pd.DataFrame(np.hstack([X, Y]), columns=list("abcdxyz")).assign(site="s")
-    dd.from_pandas(table[:150], npartitions=3).to_parquet(tmp_path / "table")
+    dd.from_pandas(table[:90], npartitions=3).to_parquet(tmp_path / "table")
 
-    def run(*options):
-        program = [sys.executable, "-c", "from mtritc.cli import main; main()", "fit", "table"]
-        options += ("-t", "x,y,z", "-o", "m.model", "--scheduler", client.scheduler.address)
-        return subprocess.run([*program, *options], cwd=tmp_path, capture_output=True, text=True)
+    program = [sys.executable, "-c", "from mtritc.cli import main; main()", "fit", "table"]
+    options = ["-t", "x,y,z", "--id", "site", "-o", "m.model", "--model", "mkrr"]
+    command = [*program, *options, "--scheduler", client.scheduler.address]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "Saved MKRR, an approximation on 90 landmarks" in done.stdout, done.stderr
+    predicted = mtritc.load(tmp_path / "m.model").predict(table[list("abcd")][90:])
+    assert mtritc.metrics.arrmse(Y[90:], predicted) < 0.7
 
-    assert "must be numbers, unlike 'site'" in run().stderr
-    done = run("--id", "site")
-    assert "Saved MTR-ITC, an approximation on 150 landmarks" in done.stdout, done.stderr
-    predicted = mtritc.load(tmp_path / "m.model").predict(table[list("abcd")][150:])
-    assert mtritc.metrics.arrmse(Y[150:], predicted) < 0.7
+
+@pytest.mark.parametrize(
+    ("roles", "model", "message"),
+    [
+        (Roles(["x"]), "auto", "must be numbers, unlike 'site'"),
+        (Roles(["x"], ids=["site"]), "auto", "needs two or more"),
+        (Roles(["x"], group="site"), "mtritc", "--group cannot be used"),
+        (Roles(["x"]), "svr", "SVR needs all the rows in memory"),
+    ],
+)
+def test_the_command_line_names_what_it_cannot_fit(client, tmp_path, roles, model, message):
+    pd.DataFrame({"a": [1.0], "x": [2.0], "site": ["s"]}).to_parquet(tmp_path / "0.parquet")
+    with pytest.raises(ValueError, match=message):
+        _cluster.run(client.scheduler.address, tmp_path, roles, model, 0, tmp_path / "m.model")
 
 
 def test_the_result_is_that_of_one_process_even_if_a_worker_is_killed(client, tmp_path):

@@ -1,5 +1,6 @@
 """Fits on Dask against the same fits in memory, on Dask's single-threaded scheduler."""
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -12,10 +13,9 @@ from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.model_selection import KFold
 
-import dask
 import mtritc
 from estimators import each, takes
-from mtritc import MKRR, MMR, MTRITC, MTRITCCV, OKL, PathSearchCV, kernels, reference
+from mtritc import MKRR, MMR, MSLR, MTRITC, MTRITCCV, OKL, PathSearchCV, kernels, reference
 from oracles import smooth_problem
 
 X, Y, NEW = smooth_problem(600, 4, 3)
@@ -49,9 +49,6 @@ def unreadable(A):
         MTRITC(lambda3=0, standardize=False),
         MTRITC(lambda3=0, kernel=kernels.Matern(features=[0, 2]) + 0.1 * kernels.Linear()),
         MTRITC(lambda3=0, kernel=laplacian_kernel),
-        MKRR(),
-        OKL(),
-        MMR(),
     ],
     ids=repr,
 )
@@ -63,6 +60,14 @@ def test_it_equals_the_fit_in_memory(model, rng):
     assert_allclose(spread.centers_, local.centers_, atol=1e-12)
     assert_allclose(spread.predict(NEW), local.predict(NEW), atol=1e-6)
     assert spread.objective_ == pytest.approx(local.objective_)
+
+
+@pytest.mark.parametrize("rival", [MKRR, OKL, MMR, MSLR])
+def test_with_every_row_a_landmark_each_rival_equals_its_direct_solver(rival):
+    spread = rival().fit(chunked(X[:150], 40), Y[:150])
+    assert_allclose(
+        spread.predict(NEW), rival(solver="direct").fit(X[:150], Y[:150]).predict(NEW), atol=1e-6
+    )
 
 
 def test_offsets_huge_units_and_constant_columns_are_standardised_alike():
@@ -140,7 +145,8 @@ def test_auto_says_that_it_approximates():
     [
         MTRITCCV(lambda3s=[0.0], lambda4s=[0.0, 0.1], **FEW),
         PathSearchCV(
-            MTRITC(lambda3=0, standardize=False, **FEW), {"lambda1": [1.0, 9.0], "n_landmarks": [9, 30]}
+            MTRITC(lambda3=0, standardize=False, **FEW),
+            {"lambda1": [1.0, 9.0], "n_landmarks": [9, 30]},
         ),
     ],
     ids=["adaptive", "listed"],

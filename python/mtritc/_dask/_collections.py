@@ -1,11 +1,14 @@
 """Dask arrays and DataFrames, as blocks of whole rows."""
 
+# mypy: allow-untyped-calls
+
 from typing import Any
 
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.dataframe.dispatch import make_meta
 from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
@@ -17,7 +20,7 @@ from mtritc._validation import check_column_order
 def header(A: Any, what: str) -> Any:
     """An array or a pandas object with A's columns and no rows. Nothing is computed."""
     if isinstance(A, dd.DataFrame | dd.Series):
-        empty = dd.utils.make_meta(A)
+        empty = make_meta(A)
         for name, dtype in pd.DataFrame(empty).dtypes.items():
             if not is_numeric_dtype(dtype):
                 raise ValueError(f"Column {name!r} of {what} holds {dtype}, not numbers.")

@@ -8,8 +8,8 @@ from typing import Any
 import dask.array as da
 import numpy as np
 import pandas as pd
+from dask.delayed import delayed
 
-import dask
 from mtritc._dask._collections import check_features, whole_rows
 
 
@@ -37,7 +37,7 @@ def lazily(model: Any, name: str, X: Any, columns: Sequence[Any], flat: bool = F
     """The model's method `name` on each partition of X, as a collection of X's kind."""
     empty = check_features(model, X, reset=False)
     method = _Method(copy.copy(model), name, columns, flat)  # a later fit does not reach it
-    shared, meta = dask.delayed(method, traverse=False), method.wrap([], empty)
+    shared, meta = delayed(method, traverse=False), method.wrap([], empty)
     if not isinstance(X, da.Array):
         return X.map_partitions(_apply, shared, meta=meta)
     shape = {"drop_axis": 1} if flat else {"chunks": (X.chunks[0], (len(columns),))}

@@ -1,13 +1,17 @@
 """Checked training data that stays on the workers, and passes over it."""
 
+# mypy: allow-untyped-calls
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import dask
 import numpy as np
+from dask.base import compute
+from dask.delayed import delayed
 from sklearn.base import BaseEstimator
 
-import dask
 from mtritc._dask import is_dask
 from mtritc._dask._collections import blocks, blocks_beside, check_features, header
 from mtritc._scaling import Scaling
@@ -67,10 +71,9 @@ def _add(*terms: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(sum(others, first) for first, *others in zip(*terms, strict=True))
 
 
-def _tasks(parts: Sequence[Block], function: Callable[..., Any], *each: Sequence[Any]) -> list[Any]:
-    shared = dask.delayed(function, traverse=False)  # with its arguments, stored once
+def _tasks(parts: Sequence[Block], function: Any, *each: Sequence[Any]) -> list[Any]:
     return [
-        dask.delayed(_visit)(part, shared, *rest) for part, *rest in zip(parts, *each, strict=True)
+        delayed(_visit)(part, function, *rest) for part, *rest in zip(parts, *each, strict=True)
     ]
 
 
@@ -78,7 +81,7 @@ def _compute(tasks: Sequence[Any]) -> Sequence[Any]:
     # The landmarks' factor is meant to travel in the graph: the scheduler keeps it there, so it
     # outlives any worker.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4 GB"}):
-        return dask.compute(*tasks)
+        return compute(*tasks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +136,8 @@ class Partitions:
 
     def sum(self, function: Callable[[Data], Sequence[Any]]) -> Any:
         """The sum of the tuples that `function` gives, in an order that no worker can change."""
-        level = _tasks(self.parts, function)
+        level = _tasks(self.parts, delayed(function, traverse=False))  # large, so stored once
         while len(level) > 1:
             starts = range(0, len(level), _FAN_IN)
-            level = [dask.delayed(_add)(*level[i : i + _FAN_IN]) for i in starts]
+            level = [delayed(_add)(*level[i : i + _FAN_IN]) for i in starts]
         return _compute(level)[0]

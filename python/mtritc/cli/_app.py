@@ -75,6 +75,10 @@ def fit(
     encoding: o.Encoding = "utf-8",
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Fit a folder of Parquet files on this Dask cluster."),
+    ] = None,
 ) -> None:
     """Fit a model to a table, save it, and estimate its error.
 
@@ -84,6 +88,11 @@ def fit(
     if folds == 1:
         raise BadParameter("Give 2 or more, or 0.", param_hint="--folds")
     roles = _roles(targets, last, ids, ignore, categories, group, time)
+    if scheduler is not None:
+        from mtritc.cli import _cluster
+
+        _cluster.run(scheduler, data, roles, model.value, seed, output)
+        return
     from mtritc.cli._fit import run
 
     run(_source(data, sheet, encoding, decimal, dates), roles, model.value, folds, seed, output)

@@ -1,5 +1,7 @@
 """`mtritc fit --scheduler`: a folder of Parquet files, fitted on a Dask cluster."""
 
+# mypy: allow-untyped-calls
+
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,9 @@ try:
     import dask.dataframe as dd
     from distributed import Client, KilledWorker
 except ImportError as error:
-    raise ImportError("--scheduler needs Dask: pip install 'mtritc[dask]'") from error
+    raise ImportError(
+        "--scheduler needs Dask: pip install 'dask[array,dataframe,distributed]'"
+    ) from error
 
 
 def run(address: str, folder: Path, roles: Roles, name: str, seed: int, output: Path) -> None:
