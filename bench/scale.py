@@ -5,7 +5,7 @@ Each large fit runs in a new process, so that its peak memory is its own.
 
 import resource
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -23,6 +23,7 @@ from real_data import standardized_split
 from timing import Measured, duration, header, measure, row
 
 NO_GRAPHS = {"lambda3": 0.0, "lambda4": 0.0}
+EXACT = [("gas_turbine", 36_733, 2 * 10**9), ("sgemm", 50_000, None)]  # with a cap in bytes
 
 
 def _whole_process(
@@ -95,10 +96,10 @@ def residual(model: MTRITC, X: np.ndarray, Y: np.ndarray) -> float:
     return float(np.sqrt(squares[0] / squares[1]))
 
 
-def exact() -> None:
+def exact(cases: Sequence[tuple[str, int, int | None]] = EXACT) -> None:
     """MTRITC's defaults, on more rows than a dense matrix allows."""
     header("data", "rows", "cap", "solver_", "time", "peak memory", "optimality_", "residual")
-    for name, rows, cap in (("gas_turbine", 36_733, 2 * 10**9), ("sgemm", 50_000, None)):
+    for name, rows, cap in cases:
         X, Y = standardized_split(name, rows)[:2]
         found = alone(MTRITC().fit, X, Y, cap=cap)
         model, limit = found.result, f"{cap / 1e9:g} GB" if cap else "none"

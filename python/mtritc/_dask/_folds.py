@@ -35,11 +35,10 @@ class PartitionFold:
 
     def predict(self, models: Sequence[LatentRegressor]) -> Iterator[Array | None]:
         """Each model's RMSE by target, or None where its objective has no minimum."""
-        for (kernel_key, graphs, options), group in groupby(
-            models, key=lambda m: (PathFold._kernel_key(m), m._graphs(), m._options())
-        ):
+        for (kernel_key, graphs, _), group in groupby(models, key=PathFold._path_key):
             alike = list(group)
             first = alike[0]
+            options = first._options()
             rows_key = first.standardize, options.seed, options.n_landmarks
             if rows_key not in self._trainings:
                 self._trainings[rows_key] = PartitionedTraining(
