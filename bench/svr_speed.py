@@ -64,7 +64,7 @@ def fit(name, rows, Cs, patience):
             if result := measure_within(limit, module, *task):
                 limit, peers[module] = result[0][0], result[0]
                 assert np.abs(result[1] - predictions).max() < 1e-2
-        for k, seconds in enumerate(ours):
+        for k, seconds in enumerate(ours if peers else ours[:1]):
             label = [f"fit, C={C:g}", "predict all", "predict one"][k]
             shown = "  ".join(f"{module} {times[k]:.4g}" for module, times in peers.items())
             shown = shown or "peers stopped, over"
