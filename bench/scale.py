@@ -1,4 +1,4 @@
-"""Large fits on one machine: python bench/scale.py [peer] [exact] [growth] [solvers] [landmarks]
+"""Large fits on one machine: python bench/scale.py [CASE ...], by the names at the end.
 
 Each large fit runs in a new process, so that its peak memory is its own.
 """
@@ -18,7 +18,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
 
-from mtritc import MTRITC, ops
+from mtritc import MKRR, MTRITC, ops
 from real_data import standardized_split
 from timing import Measured, duration, header, measure, row
 
@@ -68,6 +68,13 @@ def peer() -> None:
     for name, found in (fits | {"Nystroem + Ridge": theirs}).items():
         error = rmse(found.result, *test)
         row(name, *cost(found), f"{theirs.seconds / found.seconds:.2f}×", f"{error:.6f}")
+
+
+def intercept() -> None:
+    """The peer's model on the same landmarks, but with the targets' mean for its intercept."""
+    X, Y, *test = standardized_split("sgemm", 220_000, 21_600)
+    model = MKRR(1e-3, gamma=1 / 28, solver="nystrom").fit(X, Y)
+    print(f"held-out RMSE of ridge without a fitted intercept: {rmse(model, *test):.6f}")
 
 
 def _kernel_times(X: np.ndarray, V: np.ndarray) -> np.ndarray:
@@ -153,6 +160,6 @@ def landmarks() -> None:
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (peer, exact, growth, solvers, landmarks)}
+    cases = {case.__name__: case for case in (peer, intercept, exact, growth, solvers, landmarks)}
     for name in sys.argv[1:] or cases:
         cases[name]()

@@ -39,7 +39,7 @@ class PartitionFold:
             alike = list(group)
             first = alike[0]
             options = first._options()
-            rows_key = first.standardize, options.seed, options.n_landmarks
+            rows_key = first.standardize, options.n_landmarks  # one draw serves all candidates
             if rows_key not in self._trainings:
                 self._trainings[rows_key] = PartitionedTraining(
                     self._train, first._kernel(), first.standardize, options
