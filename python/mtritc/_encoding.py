@@ -12,6 +12,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from sklearn.utils.validation import check_array
 
+from mtritc._dask import refuse_dask
 from mtritc._scaling import Scaling
 from mtritc._types import Array, Indices
 from mtritc._validation import check_finite, column_label, column_names
@@ -82,6 +83,7 @@ class TableEncoder:
 
 def as_table(table: Any) -> Any:
     """A DataFrame or a matrix with at least one cell, keeping the type of each cell."""
+    refuse_dask("AutoMTR", table)
     if isinstance(table, pd.DataFrame) and table.size:
         return table
     mixed = isinstance(table, list | tuple)  # NumPy would turn numbers beside text into text

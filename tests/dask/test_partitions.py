@@ -169,10 +169,7 @@ def test_a_search_skips_an_objective_without_a_minimum():
     assert_array_equal(np.isnan(search.cv_results_["mean_test_score"]), [False, True])
 
 
-@each(
-    lambda model: not takes("solver")(getattr(model, "estimator", model)),
-    lambda model: not isinstance(model, mtritc.AutoMTR),
-)
+@each(lambda model: not takes("solver")(getattr(model, "estimator", model)))
 def test_other_estimators_refuse_without_reading(model):
     with pytest.raises(TypeError, match=f"{type(model).__name__} needs all the rows in memory"):
         model.fit(unreadable(X), unreadable(Y))
@@ -191,6 +188,11 @@ def test_other_estimators_refuse_without_reading(model):
 def test_settings_that_cannot_be_distributed_are_refused_without_reading(model, message):
     with pytest.raises((TypeError, ValueError), match=message):
         model.fit(unreadable(X), unreadable(Y))
+
+
+def test_evaluate_refuses_without_reading():
+    with pytest.raises(TypeError, match="evaluate needs all the rows in memory"):
+        mtritc.evaluate(MTRITC(), (unreadable(X), unreadable(Y)))
 
 
 def with_cell(A, value):

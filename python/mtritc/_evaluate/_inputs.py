@@ -11,6 +11,7 @@ from scipy.sparse import issparse
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_consistent_length
 
+from mtritc._dask import refuse_dask
 from mtritc._types import Indices
 from mtritc._validation import check_finite
 from mtritc.datasets import Dataset
@@ -75,6 +76,7 @@ def _as_dataset(data: Any) -> Dataset:
 
 
 def _checked(data: Dataset) -> Dataset:
+    refuse_dask("evaluate", data.X, data.Y, data.groups)
     check_consistent_length(data.X, data.Y, data.groups)
     Y = pd.DataFrame(data.Y).copy()
     if not Y.columns.is_unique:
