@@ -27,8 +27,11 @@ WEIGHTS_AS_REPEATS = "check_sample_weight_equivalence_on_dense_data"
 def ruled_out(model):
     if takes("n_neighbors")(model) or takes("estimator")(model):
         return {WEIGHTS_AS_REPEATS: "a weight of 2 is not a repeated row in a graph"}
-    if type(model).__name__ in ("SVR", "SVRCV", "MultipleKernelSVR"):
-        return {WEIGHTS_AS_REPEATS: "it asks for 1e-7, and the solver stops at tol"}
+    if isinstance(model, SVR):
+        reason = "gamma='scale' ignores the weights, as scikit-learn's does"
+        return dict.fromkeys(
+            [WEIGHTS_AS_REPEATS, WEIGHTS_AS_REPEATS.replace("dense", "sparse")], reason
+        )
     return {}
 
 
