@@ -1,11 +1,11 @@
-"""What each part of AutoMTR contributes, on the paper's eight small data sets."""
+"""What each part of AutoMTR contributes, on the first folds of the paper's eight small sets."""
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
 import real_data
-from accuracy_protocol import cached, folds, geometric_mean, split
+from accuracy_protocol import cached, geometric_mean, split
 from mtritc import AutoMTR
 from mtritc._auto._member import PENALTIES
 from mtritc._auto._search import Search
@@ -14,6 +14,7 @@ from mtritc._encoding import TableEncoder
 from mtritc._scaling import Scaling
 from mtritc._terms import evaluate
 
+FOLDS = 4
 RIDGE, LATENT, NEIGHBOUR, TARGET = PENALTIES
 VARIANTS = {
     "ridge": [RIDGE],
@@ -45,7 +46,7 @@ def ablate(name: str, fold: int) -> dict[str, float]:
 
 def main() -> None:
     names = [name for name in real_data.PAPER if name in real_data.SMALL]
-    rows = {name: pd.DataFrame([ablate(name, f) for f in folds(name)]).mean() for name in names}
+    rows = {name: pd.DataFrame([ablate(name, f) for f in range(FOLDS)]).mean() for name in names}
     table = pd.DataFrame(rows).T
     print(table.round(1).to_string())
     print(geometric_mean(table.div(table["all"], axis=0)).round(3).to_string())

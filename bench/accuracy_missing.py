@@ -1,6 +1,6 @@
 """AutoMTR with 30% of the training targets hidden, against the two usual ways round them.
 
-One model for each target is slow, so this uses the first three folds, and the first of scm20d.
+One model for each target is slow, so atp1d and scm20d use only their first folds.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from accuracy_protocol import cached, split
 from mtritc import AutoMTR
 
-FOLDS = {"atp1d": 3, "oes10": 3, "scm20d": 1}
+FOLDS = {"atp1d": 3, "oes10": 10, "scm20d": 1}
 
 
 @cached
