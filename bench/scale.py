@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+from sklearn import config_context
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
@@ -89,6 +90,7 @@ def _kernel_times(X: np.ndarray, V: np.ndarray) -> np.ndarray:
     return result
 
 
+@config_context(assume_finite=True, skip_parameter_validation=True)
 def residual(model: MTRITC, X: np.ndarray, Y: np.ndarray) -> float:
     """Y U − M K B UᵀU − λ1 B over Y U, in K's norm, by NumPy."""
     B, U = model.latent_coef_.T, model.structure_
@@ -139,9 +141,9 @@ def solvers() -> None:
     """MTRITC's defaults on sgemm. The memory is that above the data."""
     header("solver", "rows", "time", "added memory", "held-out RMSE")
     sizes = {
-        "direct": (1000, 4000),
+        "direct": (1000, 2000, 4000),
         "lanczos": (1000, 4000, 16_000),
-        "nystrom": (4000, 16_000, 64_000),
+        "nystrom": (4000, 16_000),
     }
     for solver, counts in sizes.items():
         for rows in counts:

@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 from mtritc import MTRITC
 from timing import _status, duration, header, measure, row
 
-ROWS, FEATURES, PARTITION, LIMIT = 1_500_000, 64, 25_000, 600_000_000
+ROWS, FEATURES, PARTITION, LIMIT = 1_250_000, 64, 25_000, 600_000_000
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def main() -> None:
     X = da.random.default_rng(0).random((ROWS, FEATURES), chunks=(PARTITION, -1))
     Y = da.sin(3 * X[:, :4] + X[:, 4:8])
     new = np.random.default_rng(1).random((1000, FEATURES))
-    model = MTRITC(lambda3=0, solver="nystrom", n_landmarks=500)
+    model = MTRITC(lambda3=0, solver="nystrom", n_landmarks=200)
     print(f"{(X.nbytes + Y.nbytes) / 1e9:.2f} GB of data, and {LIMIT / 1e9:.2f} GB for a worker")
 
     header("where", "time", "peak memory of a worker", "workers replaced", "largest difference")

@@ -62,4 +62,4 @@ def compare(name: str, rows: int) -> None:
 if __name__ == "__main__":
     header("data, rows", "search", "time", "recall", "RMS change in predictions", "held-out RMSE")
     compare("gas_turbine", 32_000)
-    compare("sgemm", 100_000)
+    compare("sgemm", 60_000)
