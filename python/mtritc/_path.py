@@ -100,6 +100,12 @@ class PathSolver:
         gaps = bool(np.isnan(self.training.Y).any())
         return choose_solver(options, rows, targets, gaps, self._memory)
 
+    def weakest_ridge(self, fit: core.Fit, penalty: Penalty) -> float:
+        """The least of a fit's ridges, relative to the kernel's diagonal and the weights."""
+        unit = self._gram.diagonal().mean() * self.training.weights.mean()
+        longest = unit * np.square(fit.U).sum(axis=0).max(initial=0)
+        return penalty.lambda1 / longest if longest > 0 else np.inf
+
     def centers(self, options: Options) -> Indices | slice:
         """The training rows that each fit's B has coefficients for: all, or the landmarks."""
         exact = self.solver(options) != "nystrom"

@@ -35,8 +35,8 @@ class PathSearchCV(Search):
     Attributes
     ----------
     best_estimator_, best_params_, best_score_, best_index_, cv_results_, n_splits_
-        As in GridSearchCV. A candidate whose objective has no minimum scores NaN. The best
-        estimator's fitted attributes are here too.
+        As in GridSearchCV. A candidate scores NaN if its objective has no minimum, or if an
+        adaptive search finds it too weak for float64. The best estimator's attributes are here too.
     """
 
     def __init__(

@@ -20,6 +20,7 @@ from mtritc._types import Array, Indices
 from mtritc._validation import Data
 from mtritc.kernels import Kernel
 
+_LEAST_RIDGE = 1e-7  # an adaptive search stops here, since float64 could not refit much weaker ones
 _KEEP_ROWS = 2500  # up to this size, every fold keeps its kernel matrix between calls
 
 
@@ -67,7 +68,7 @@ class PathFold:
         self._solver: tuple[object, PathSolver] | None = None
 
     def predict(self, models: Sequence[LatentRegressor]) -> Iterator[Array | None]:
-        """Each model's predictions in order, or None where its objective has no minimum.
+        """Each model's predictions in order, or None where it has no minimum, or is too weak.
 
         Models share work when they stand next to each other.
         """
@@ -89,8 +90,11 @@ class PathFold:
             form = solver.training.form(solver.terms, coef, centers=solver.centers(options))
             ends = np.cumsum([fit.U.shape[1] for fit in fits])
             latent = form.in_batches(form.components[0].latent, self._X_test, int(ends[-1]))
-            for fit, columns in zip(fits, np.split(latent, ends[:-1], axis=1), strict=True):
-                yield form.outputs.invert(np.einsum("ik,qk->iq", columns, fit.U))
+            parts = np.split(latent, ends[:-1], axis=1)
+            for fit, penalty, columns in zip(fits, penalties, parts, strict=True):
+                beyond = self._slack > 1 and solver.weakest_ridge(fit, penalty) < _LEAST_RIDGE
+                predictions = form.outputs.invert(np.einsum("ik,qk->iq", columns, fit.U))
+                yield None if beyond else predictions
         if len(self._train.X) > _KEEP_ROWS:
             self._solver = None
 
