@@ -172,3 +172,12 @@ def test_it_beats_a_forest_on_real_data(real_data):
     X, Y, new, truth = real_data.standardized_split("atp7d", 220)
     forest = ExtraTreesRegressor(50, max_features=0.5, random_state=0).fit(X, Y)
     assert arrmse(truth, AutoMTR().fit(X, Y).predict(new)) < arrmse(truth, forest.predict(new))
+
+
+def test_a_linear_effect_counts_as_much_as_a_wiggly_one_of_the_same_variance(rng):
+    X = rng.uniform(-1, 1, size=(300, 3))
+    effects = np.column_stack([X[:, 0], np.sin(3 * np.pi * X[:, 1])])
+    Y = effects / effects.std(axis=0) + 0.05 * rng.normal(size=effects.shape)
+    assert AutoMTR().fit(X, Y).feature_importances_.tolist() == pytest.approx(
+        [0.5, 0.5, 0], abs=0.1
+    )

@@ -49,9 +49,9 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     Attributes
     ----------
     feature_importances_ : Series
-        For each column of X, its share of the variation that the learned kernels expect.
+        For each column of X, its share of how far the predictions move when one column is shuffled.
     kernel_weights_ : Series
-        The same for each term of the kernels.
+        Each term's share of the variation that the learned kernels expect.
     structure_ : DataFrame (targets × latent variables)
         U of the best MTR-ITC fit: how each standardised target loads on each latent variable.
     blend_ : DataFrame (targets × (kernel, penalty))
@@ -95,7 +95,7 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         residuals[:, varying] = blend.residuals
         anchors = rows[search.held_out]
         self.calibration_ = Calibration.learn(search.members[0].terms, anchors, residuals)
-        self.summary_ = Summary.of(search.members, blend, views, anchors[:300], embed)
+        self.summary_ = Summary.of(search.members, blend, views, rows, anchors[:300], embed)
         self.target_names_ = data.target_names
         self.solver_ = blend.solver
         self.n_iter_ = max(member.kernel.steps for member in search.members)

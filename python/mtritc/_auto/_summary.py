@@ -11,6 +11,7 @@ from mtritc._auto._family import LearnedKernel
 from mtritc._auto._member import Member
 from mtritc._auto._search import Blend
 from mtritc._auto._views import Views
+from mtritc._form import Component
 from mtritc._terms import evaluate
 from mtritc._types import Array
 
@@ -28,20 +29,54 @@ class Summary:
 
     @classmethod
     def of(
-        cls, members: Sequence[Member], blend: Blend, views: Views, sample: Array, embed: Array
+        cls,
+        members: Sequence[Member],
+        blend: Blend,
+        views: Views,
+        rows: Array,
+        sample: Array,
+        embed: Array,
     ) -> "Summary":
         """`sample` is some rows in random order, and `embed` takes the fitted targets to all."""
         shares = blend.weights.sum(axis=(1, 2)).mean(axis=1)
         kernels = list(zip(shares, (member.kernel for member in members), strict=True))
         effects = sum(share * _feature_shares(kernel, sample) for share, kernel in kernels)
+        fitted = [
+            Component(member.terms, rows[centers], coef)
+            for member, centers, coef in zip(members, blend.centers, blend.coef, strict=True)
+        ]
         return cls(
-            _fractions(np.bincount(views.sources(), effects, len(views.encoder.categories))),
+            _importances(fitted, views, sample[:100], effects),
             tuple(member.name for member in members),
             tuple(f"{m.name} {part.name}" for m in members for part in m.kernel.parts),
             np.concatenate([share * _term_shares(kernel, sample) for share, kernel in kernels]),
             np.einsum("kpsq,qt->tkp", blend.weights, embed),
             np.einsum("qk,qt->tk", blend.structure, embed),
         )
+
+
+def _importances(
+    fitted: Sequence[Component], views: Views, sample: Array, expected: Array
+) -> Array:
+    """How far the predictions move when a column of the table is taken from another row.
+
+    Where measuring every column would cost more than the fit, those from which the kernels expect
+    the least keep that expectation, rescaled like the others.
+    """
+    shares = np.bincount(views.sources(), expected, len(views.encoder.categories))
+    affordable = max(20, int(4e9 / (len(sample) * sum(part.centers.size for part in fitted))))
+    measured = np.argsort(-shares, kind="stable")[:affordable]
+    sources, others = np.tile(views.sources(), 2), np.roll(sample, 1, axis=0)
+
+    def predict(X: Array) -> Array:
+        return np.sum([part(X) for part in fitted], axis=0)
+
+    usual = predict(sample)
+    moves = [
+        np.mean((predict(np.where(sources == j, others, sample)) - usual) ** 2) for j in measured
+    ]
+    shares[measured] = _fractions(np.array(moves)) * shares[measured].sum()
+    return _fractions(shares)
 
 
 def _feature_shares(kernel: LearnedKernel, sample: Array) -> Array:
