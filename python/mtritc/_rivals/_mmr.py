@@ -35,6 +35,7 @@ class MMR(LatentRegressor):
         gamma: Any = "scale",
         standardize: bool = True,
         solver: str = "auto",
+        n_landmarks: int = 2000,
         tol: float = 5e-4,
         max_iter: int = 1000,
         random_state: Any = 0,
@@ -42,7 +43,8 @@ class MMR(LatentRegressor):
     ) -> None:
         self.alpha, self.nuclear, self.frobenius = alpha, nuclear, frobenius
         self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
-        self.solver, self.tol, self.max_iter = solver, tol, max_iter
+        self.solver, self.n_landmarks = solver, n_landmarks
+        self.tol, self.max_iter = tol, max_iter
         self.random_state, self.verbose = random_state, verbose
 
     def _penalty(self, training: Training) -> Penalty:

@@ -29,6 +29,7 @@ class MSLR(LatentRegressor):
         gamma: Any = "scale",
         standardize: bool = True,
         solver: str = "auto",
+        n_landmarks: int = 2000,
         tol: float = 5e-4,
         max_iter: int = 1000,
         random_state: Any = 0,
@@ -36,7 +37,8 @@ class MSLR(LatentRegressor):
     ) -> None:
         self.lambda1, self.lambda2 = lambda1, lambda2
         self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
-        self.solver, self.tol, self.max_iter = solver, tol, max_iter
+        self.solver, self.n_landmarks = solver, n_landmarks
+        self.tol, self.max_iter = tol, max_iter
         self.random_state, self.verbose = random_state, verbose
 
     def _penalty(self, training: Training) -> Penalty:
