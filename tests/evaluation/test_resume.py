@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 
@@ -64,7 +65,7 @@ def test_nothing_stale_is_reused(fits, arguments, what):
 NOTEBOOK = """
 power = 2
 def warp(X):
-    return X ** power + 1
+    return [row ** power + 1 for row in X]
 class Model(Ridge):
     def predict(self, X):
         return super().predict(X) * 3
@@ -80,6 +81,17 @@ def test_an_edit_to_a_users_code_changes_the_fingerprint(old, new):
         return fingerprint(names["model"])
 
     assert run(NOTEBOOK) == run("\n" + NOTEBOOK) != run(NOTEBOOK.replace(old, new))
+
+
+def test_an_edit_to_a_users_module_changes_the_fingerprint(tmp_path, monkeypatch):
+    file = tmp_path / "users_helpers.py"
+    file.write_text("power = 2\ndef warp(X): return X ** power")
+    monkeypatch.syspath_prepend(tmp_path)
+    model = FunctionTransformer(importlib.import_module(file.stem).warp)
+    before = fingerprint(model)
+    assert fingerprint(model) == before
+    file.write_text("power = 0.5\ndef warp(X): return X ** power")
+    assert fingerprint(model) != before
 
 
 def test_the_fingerprint_is_the_same_in_another_process():

@@ -1,8 +1,8 @@
 """A hash of a model that changes with its parameters, and with the code behind it."""
 
-import inspect
 import sys
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -55,20 +55,34 @@ def _definition(value: type | FunctionType) -> object:
         # The abstract-class machinery and pickle keep their caches under these names.
         noise = ("_abc_impl", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__")
         return value.__bases__, {k: v for k, v in vars(value).items() if k not in noise}
-    used = inspect.getclosurevars(value)
-    names = sorted({**used.globals, **used.nonlocals}.items())
-    return value.__code__, value.__defaults__, value.__kwdefaults__, names
+    used = {n: value.__globals__[n] for n in _names(value.__code__) if n in value.__globals__}
+    cells = [cell.cell_contents for cell in value.__closure__ or ()]
+    return value.__code__, value.__defaults__, value.__kwdefaults__, used, cells
 
 
-@cache
-def _package_stamp(module: str) -> str | None:
+def _names(code: CodeType) -> list[str]:
+    """The names that the code looks up, in its lambdas and comprehensions too."""
+    inner = (_names(const) for const in code.co_consts if isinstance(const, CodeType))
+    return [*code.co_names, *chain.from_iterable(inner)]
+
+
+def _package_stamp(module: str) -> object:
     """Changes when any code in the module's package does. None for a script or a notebook."""
     name = module.partition(".")[0]
     if name in sys.stdlib_module_names:
         return sys.version
-    folders = getattr(sys.modules.get(name), "__path__", None)
-    if folders is None:
+    top = sys.modules.get(name)
+    places = tuple(getattr(top, "__path__", None) or [getattr(top, "__file__", None)])
+    if name == "__main__" or None in places:
         return None
-    files = (f for folder in folders for f in Path(folder).rglob("*"))
+    # After an edit, either version may be the one that is loaded. Installed code is not edited.
+    return _first_stamp(places), None if "site-packages" in str(places) else _stamp(places)
+
+
+def _stamp(places: tuple[Any, ...]) -> str:
+    files = (file for place in map(Path, places) for file in (place, *place.rglob("*")))
     stats = ((f.name, f.stat()) for f in files if f.suffix in (".py", ".so", ".pyd"))
     return joblib.hash(str(sorted((name, s.st_size, s.st_mtime_ns) for name, s in stats)))
+
+
+_first_stamp = cache(_stamp)

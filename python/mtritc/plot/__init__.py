@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 if find_spec("matplotlib") is None:
     raise ModuleNotFoundError(
-        "mtritc.plot needs matplotlib: pip install 'mtritc[plot]'", name="matplotlib"
+        "mtritc.plot needs matplotlib: pip install matplotlib", name="matplotlib"
     )
 
 from mtritc.plot._comparison import (
