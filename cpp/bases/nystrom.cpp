@@ -1,6 +1,7 @@
 #include "bases/nystrom.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "bases/lower_sum.hpp"
@@ -10,6 +11,18 @@
 #include "linalg/small.hpp"
 
 namespace mtritc {
+namespace {
+
+/// One of the calling thread's two spare matrices. Where malloc hands memory straight back to the
+/// system, as in Dask's workers, a new one for each strip of rows would cost a page fault a page.
+Eigen::Map<Matrix> spare_strip(int which, Index rows, Index cols) {
+  thread_local std::array<Vector, 2> spares;
+  Vector& spare = spares.at(which);
+  if (spare.size() < rows * cols) spare.resize(rows * cols);
+  return {spare.data(), rows, cols};
+}
+
+}  // namespace
 
 NystromFeatures::NystromFeatures(const Gram& landmarks, const Gram::Rows& rows)
     : NystromFeatures(landmarks, DirectFeatures(landmarks), rows) {}
@@ -27,10 +40,12 @@ NystromFeatures::NystromFeatures(const Gram& landmarks, DirectFeatures factored,
   head_ = std::min(pivots.size(), 8 + (pivots.array() > 1e3 * pivots.minCoeff()).count());
 }
 
-Matrix NystromFeatures::kernel_rows(const Gram::Rows& rows, Index first, Index count) const {
+/// The result lasts until this thread calls again.
+Eigen::Map<Matrix> NystromFeatures::kernel_rows(const Gram::Rows& rows, Index first,
+                                                Index count) const {
   thread_local const Buffer<double> scratch(kTile * kTile);
   const Eigen::Map<Matrix> tile(scratch.data(), count, kTile);
-  Matrix result(count, pivots_.size());
+  Eigen::Map<Matrix> result = spare_strip(0, count, pivots_.size());
   for (Index col = 0; col < pivots_.size(); col += kTile) {
     pivots_.tile(rows, first, count, col / kTile, scratch.data());
     const Index width = std::min(kTile, pivots_.size() - col);
@@ -39,22 +54,20 @@ Matrix NystromFeatures::kernel_rows(const Gram::Rows& rows, Index first, Index c
   return result;
 }
 
-/// Rows [first, first + count) of S0 K(rows, landmarks).
-Matrix NystromFeatures::neighbor_sums(const Graph& graph, Index first, Index count) const {
+/// Adds the rows of S0 K(rows, landmarks) from `first` on to `sums`.
+void NystromFeatures::add_neighbors(const Graph& graph, Index first, MatrixSlot sums) const {
   constexpr Index kBatch = 24;  // their kernel rows stay in the second-level cache
-  Matrix sums = Matrix::Zero(count, pivots_.size());
-  const Index end = graph.offsets[first + count];
+  const Index end = graph.offsets[first + sums.rows()];
   Index row = first;
   for (Index edge = graph.offsets[first]; edge < end; edge += kBatch) {
     const Index size = std::min(kBatch, end - edge);
-    const Matrix K =
+    const Eigen::Map<Matrix> K =
         kernel_rows(rows_.subset(std::span(graph.indices).subspan(edge, size)), 0, size);
     for (Index e = 0; e < size; ++e) {
       while (edge + e >= graph.offsets[row + 1]) ++row;
       sums.row(row - first) += K.row(e);
     }
   }
-  return sums;
 }
 
 void NystromFeatures::whiten_head(MatrixSlot block) const {
@@ -71,17 +84,15 @@ Matrix NystromFeatures::sparse_loss(const LossOperator& M) const {
   for (Index top = 0; top < rows_.size(); top += sum.capacity()) {
     const Index height = std::min(sum.capacity(), rows_.size() - top);
     parallel_ranges(height, kTile, volume(100, height, m), [&](Index first, Index count) {
-      Matrix own = kernel_rows(rows_, top + first, count);
-      whiten_head(own);
-      const auto diagonal = M.diagonal().segment(top + first, count).asDiagonal();
-      Matrix image;
-      if (M.lambda3() == 0) {
-        image = diagonal * own;
-      } else {
-        image = neighbor_sums(M.graph(), top + first, count);
+      Eigen::Map<Matrix> image = spare_strip(1, count, m);
+      image.setZero();
+      if (M.lambda3() > 0) {
+        add_neighbors(M.graph(), top + first, image);
         whiten_head(image);
-        image = diagonal * own - M.lambda3() * image;
       }
+      Eigen::Map<Matrix> own = kernel_rows(rows_, top + first, count);
+      whiten_head(own);
+      image = M.diagonal().segment(top + first, count).asDiagonal() * own - M.lambda3() * image;
       sum.set_rows(first, own, image);
     });
     sum.add_block(height);

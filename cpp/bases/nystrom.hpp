@@ -25,8 +25,9 @@ class NystromFeatures final : public Features {
 
  private:
   [[nodiscard]] MatrixView R() const { return landmarks_.factor().R.leftCols(pivots_.size()); }
-  [[nodiscard]] Matrix kernel_rows(const Gram::Rows& rows, Index first, Index count) const;
-  [[nodiscard]] Matrix neighbor_sums(const Graph& graph, Index first, Index count) const;
+  [[nodiscard]] Eigen::Map<Matrix> kernel_rows(const Gram::Rows& rows, Index first,
+                                               Index count) const;
+  void add_neighbors(const Graph& graph, Index first, MatrixSlot sums) const;
   void whiten_head(MatrixSlot block) const;
 
   DirectFeatures landmarks_;
