@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.24...4.1)
 project(mtritc LANGUAGES CXX)
 
-option(MTRITC_PYTHON "Build the Python modules" ${SKBUILD})
+option(MTRITC_PYTHON "Build the Python modules" OFF)
 option(MTRITC_BENCHMARKS "Build the C++ benchmarks, which need Google Benchmark" OFF)
 option(MTRITC_WERROR "Treat warnings in our code as errors" OFF)
 
