@@ -92,6 +92,6 @@ def read(path: Path) -> tuple[bytes, Arrays]:
     if version != VERSION:
         raise ModelFileError(
             f"{path} has format {version}, which is newer than this release of mtritc reads "
-            f"(format {VERSION}). Upgrade with: pip install -U mtritc"
+            f"(format {VERSION}). Upgrade mtritc."
         )
     return header, Arrays(memoryview(content))

@@ -27,9 +27,9 @@ def _version(asked: bool) -> None:
         from mtritc.cli._terminal import count
 
         level = "x86-64-v3 (AVX2)" if ISA == "v3" else ISA
-        print(
-            f"mtritc {__version__}, instruction set {level}, {count(core.thread_count(), 'thread')}"
-        )
+        threads = count(core.thread_count(), "thread")
+        without = "" if core.has_openmp else " (built without OpenMP)"
+        print(f"mtritc {__version__}, instruction set {level}, {threads}{without}")
         raise Exit
 
 
