@@ -11,18 +11,23 @@ from mtritc._training import Training
 from mtritc._validation import check_choice, check_count, check_number
 
 
+def _usual_lambda1(training: Training) -> float:
+    """The fit's norm grows with N, and its ridge would fall if the penalty did not keep up."""
+    return float(training.weights.sum()) ** 1.5 / 8 * min(training.power, 1e100) ** 2
+
+
 def sparse_penalty(lambda1: object, lambda2: object, training: Training) -> Penalty:
     """MTR-ITC's penalty, checked, and with lambda1="scale" settled."""
     if isinstance(lambda1, str) and lambda1 == "scale":
-        # The fit's norm grows with N, and its ridge would fall if the penalty did not keep up.
-        lambda1 = float(np.clip(training.weights.sum() ** 1.5 / 8 * training.power**2, 1e-50, 1e50))
+        # Variance that lies in a few rows is cheap to fit by spikes, which predict nothing.
+        lambda1 = np.clip(_usual_lambda1(training) * max(1, training.kurtosis / 4), 1e-50, 1e50)
     return Penalty(check_number("lambda1", lambda1), check_number("lambda2", lambda2))
 
 
 def lambda1_axis(lambda2: object, training: Training) -> Axis:
-    """Half decades of lambda1 · lambda2², about the default."""
-    penalty = sparse_penalty("scale", lambda2, training)
-    return Axis(penalty.lambda1 / penalty.lambda2**2, 10**0.5, reach=30)
+    """Half decades of lambda1 · lambda2², about the default for targets without heavy tails."""
+    start = min(_usual_lambda1(training), 1e50) / check_number("lambda2", lambda2) ** 2
+    return Axis(start, 10**0.5, reach=30)
 
 
 class MTRITC(LatentRegressor):
@@ -36,8 +41,8 @@ class MTRITC(LatentRegressor):
     ----------
     lambda1, lambda2 : float
         Positive penalties on the kernel coefficients B and on the columns of U. Only
-        lambda1 · lambda2² changes the predictions. lambda1="scale" is N^1.5 / 8 for N rows, times
-        the squared mean square of y if that is not standardised.
+        lambda1 · lambda2² changes the predictions. lambda1="scale" is N^1.5 / 8 for N rows. It
+        grows with y's kurtosis above 4, and with its units if it is not standardised.
     lambda3 : float
         How strongly the fits of neighbouring rows are drawn together.
     lambda4 : float

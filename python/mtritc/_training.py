@@ -18,6 +18,15 @@ from mtritc.kernels._columns import Columns
 _EXACT_NEIGHBOR_ROWS = 30_000  # up to here, the exact search is about as quick
 
 
+def even_sums(Y: Array, weights: Array) -> Array:
+    """3 × targets: the weighted sums of the known cells to the powers 0, 2 and 4."""
+    with np.errstate(over="ignore"):
+        squares = np.nan_to_num(Y) ** 2
+        return np.array(
+            [np.einsum("i,iq->q", weights, A) for A in (~np.isnan(Y), squares, squares**2)]
+        )
+
+
 class Training:
     """The rows of `data` with a positive weight, standardised if asked.
 
@@ -90,13 +99,23 @@ class Training:
             self._graphs[key] = core.Graph(found)
         return self._graphs[key]
 
-    @cached_property
+    @property
     def power(self) -> float:
         """The mean square of the targets that are not all zero: 1 if they are standardised."""
-        squares = np.nan_to_num(self.Y) ** 2
-        totals = np.einsum("i,iq->q", self.weights, squares)
-        counts = np.einsum("i,iq->q", self.weights, ~np.isnan(self.Y))
-        return float(np.mean(totals[totals > 0] / counts[totals > 0])) if totals.any() else 1.0
+        total, squares, _ = self.even_sums[:, self.even_sums[1] > 0]
+        return float(np.mean(squares / total)) if len(total) else 1.0
+
+    @property
+    def kurtosis(self) -> float:
+        """The mean over the same targets, about zero: 3 if they are normal, and more for spikes."""
+        sums = self.even_sums
+        total, squares, fourths = sums[:, (sums[1] > 0) & np.isfinite(sums[2])]
+        return float(np.mean(fourths / squares / squares * total)) if len(total) else 1.0
+
+    @cached_property
+    def even_sums(self) -> Array:
+        """Of the training targets."""
+        return even_sums(self.Y, self.weights)
 
     @cached_property
     def _distances(self) -> Array | None:

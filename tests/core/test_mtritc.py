@@ -7,6 +7,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 
 from mtritc import MTRITC, reference
+from mtritc.cli._demo import digit_halves
 from mtritc.metrics import arrmse
 from oracles import smooth_problem
 from real_data import SMALL
@@ -91,3 +92,8 @@ def test_verbose_writes_to_stderr_only(capsys):
     MTRITC(verbose=True).fit(X, Y)
     out, err = capsys.readouterr()
     assert (out, "MTRITC" in err) == ("", True)
+
+
+def test_the_defaults_do_not_chase_pixels_that_are_almost_always_blank():
+    rows, new, targets, truth = train_test_split(*digit_halves(), random_state=1)
+    assert arrmse(truth, MTRITC().fit(rows, targets).predict(new), targets.mean(axis=0)) < 1

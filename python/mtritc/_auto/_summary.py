@@ -40,7 +40,9 @@ class Summary:
         """`sample` is some rows in random order, and `embed` takes the fitted targets to all."""
         shares = blend.weights.sum(axis=(1, 2)).mean(axis=1)
         kernels = list(zip(shares, (member.kernel for member in members), strict=True))
-        effects = sum(share * _feature_shares(kernel, sample) for share, kernel in kernels)
+        effects = np.sum(
+            [share * _feature_shares(kernel, sample) for share, kernel in kernels], axis=0
+        )
         fitted = [
             Component(member.terms, rows[centers], coef)
             for member, centers, coef in zip(members, blend.centers, blend.coef, strict=True)

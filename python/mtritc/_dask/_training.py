@@ -9,7 +9,7 @@ from mtritc._dask._partitions import Partitions
 from mtritc._isa import core
 from mtritc._path import Options, draw_landmarks
 from mtritc._scaling import Scaling
-from mtritc._training import Training
+from mtritc._training import Training, even_sums
 from mtritc._types import Array, Indices
 from mtritc._validation import Data
 from mtritc.kernels import Kernel
@@ -29,11 +29,11 @@ class _SampledColumns(Columns):
 
 def _pick(
     outputs: Scaling, rows: int, data: Data, wanted: Indices
-) -> tuple[Data, dict[str, Array]]:
-    """A partition's landmarks, and its share of the degrees in each kind of target graph."""
+) -> tuple[Data, dict[str, Array], Array]:
+    """A partition's landmarks, its share of each target graph's degrees, and its even sums."""
     Y, kinds = outputs.apply(data.Y), core.TargetGraph.__members__.items()
     shares = {name: core.target_graph_factor(Y, kind, rows).sum(axis=0) for name, kind in kinds}
-    return data.rows(wanted), shares
+    return data.rows(wanted), shares, even_sums(Y, data.weights)
 
 
 class PartitionedTraining(Training):
@@ -53,17 +53,16 @@ class PartitionedTraining(Training):
         starts = np.cumsum([0, *(survey.rows for survey in partitions.surveys)])
         rows = int(starts[-1])
         self.weights = np.broadcast_to(partitions.weight / rows, rows)
-        squares = np.ones(1) if standardize else y.mean**2 + y.scale**2
-        self.power = float(squares[squares > 0].mean()) if squares.any() else 1.0
 
         landmarks = draw_landmarks(rows, options)
         wanted = np.split(landmarks, np.searchsorted(landmarks, starts[1:-1]))
         offsets = [numbers - start for numbers, start in zip(wanted, starts[:-1], strict=True)]
-        picked, shares = zip(
+        picked, shares, sums = zip(
             *partitions.map(partial(_pick, self.outputs, rows), offsets), strict=True
         )
         self.X = self.inputs.apply(np.vstack([data.X for data in picked]))
         self.Y = self.outputs.apply(np.vstack([data.Y for data in picked]))
+        self.even_sums = np.sum(sums, axis=0)
         self.factor_sums = {name: sum(share[name] for share in shares) for name in shares[0]}
         spread = np.sign(x.scale) if standardize else x.scale
         self.columns = _SampledColumns(self.X, names=partitions.feature_names, spread=spread)
