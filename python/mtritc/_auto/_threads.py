@@ -8,25 +8,18 @@ from threading import Lock
 from threadpoolctl import ThreadpoolController
 
 _controller = cache(ThreadpoolController)  # finding the libraries takes milliseconds
-_lock, _limit = Lock(), ExitStack()
-_users = 0
+_holder = Lock()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """One BLAS thread. The limit is for the whole process, so the last fit to leave lifts it.
+    """One BLAS thread, since L-BFGS's small calls would wake a pool that halves the core's speed.
 
-    Each small call by L-BFGS would wake BLAS's pool, whose spinning then halves the core's speed.
+    The limit is for the whole process, and only the thread that set it can lift it. So of several
+    fits at once, the first holds it, and the others leave it alone.
     """
-    global _users
-    with _lock:
-        if _users == 0:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _users += 1
-    try:
+    with ExitStack() as stack:
+        if _holder.acquire(blocking=False):
+            stack.callback(_holder.release)
+            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
         yield
-    finally:
-        with _lock:
-            _users -= 1
-            if _users == 0:
-                _limit.close()
