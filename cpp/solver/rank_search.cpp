@@ -14,6 +14,11 @@ namespace {
 constexpr double kWorthAdding = 0.6;
 constexpr double kWorthDropping = 3;
 
+// With scores of nearly equal directions, each such move takes many rounds and gains very little.
+// So they end after this many rounds times the squared rank, which a rank of 16 hardly ever
+// reaches.
+constexpr Index kSingleMoveWork = 400'000;
+
 /// The moves that could take an Alternation to a lower minimum. Each is a new U.
 class Moves {
  public:
@@ -153,19 +158,22 @@ Minimum minimize(const Reduced& problem, const Penalty& penalty, const SearchOpt
       state = Alternation(problem, penalty, moves.strongest(state, options.max_rank));
     }
     const auto margin = [&] { return 2e-6 * std::abs(state.objective()) + 1e-13 * problem.total; };
+    Index work = 0;
     const auto improves = [&](const std::optional<Matrix>& U) {
       if (!U) return false;
       Alternation trial(problem, penalty, *U);
       trial.converge(rough, options.max_rounds - std::ssize(state.history()), margin(),
                      state.objective());
+      work += std::ssize(trial.history()) * trial.rank() * trial.rank();
       if (!(trial.objective() < state.objective() - margin())) return false;
       state.adopt(std::move(trial));
       return true;
     };
     while (state.converge(rough, options.max_rounds, margin()) &&
            std::ssize(state.history()) < options.max_rounds &&
-           (improves(moves.retune(state)) || improves(moves.drop(state)) ||
-            improves(moves.add(state, options.max_rank)))) {
+           (improves(moves.retune(state)) ||
+            (work < kSingleMoveWork &&
+             (improves(moves.drop(state)) || improves(moves.add(state, options.max_rank)))))) {
     }
   }
   const bool converged = state.converge(options.tolerance, options.max_rounds);
