@@ -32,6 +32,20 @@ class Graphs:
     n_neighbors: int = 0
     target_graph: str = "shifted"
 
+    def loss(
+        self, training: Training, terms: Terms, exact: bool, totals: core.TargetTotals | None = None
+    ) -> core.LossOperator:
+        """M on these rows. With `totals`, they are one partition of the rows."""
+        return core.LossOperator(
+            training.weights,
+            training.graph(self.n_neighbors if self.lambda3 > 0 else 0, terms, exact),
+            self.lambda3,
+            np.nan_to_num(training.Y),
+            getattr(core.TargetGraph, self.target_graph),
+            self.lambda4,
+            totals,
+        )
+
 
 @dataclass(frozen=True)
 class Options:
@@ -123,15 +137,7 @@ class PathSolver:
         landmarks = () if isinstance(centers, slice) else tuple(centers.tolist())
         if landmarks not in self._workspaces:
             self._workspaces = {landmarks: core.Workspace(self._gram, self._memory, landmarks)}
-        n_neighbors = graphs.n_neighbors if graphs.lambda3 > 0 else 0
-        loss = core.LossOperator(
-            training.weights,
-            training.graph(n_neighbors, self.terms, exact=not landmarks),
-            graphs.lambda3,
-            np.nan_to_num(training.Y),
-            getattr(core.TargetGraph, graphs.target_graph),
-            graphs.lambda4,
-        )
+        loss = graphs.loss(training, self.terms, exact=not landmarks)
         settings = options.compiled(self.solver(options), training.Y.shape[1])
         compiled = [core.Penalty(*penalty) for penalty in penalties]
         workspace = self._workspaces[landmarks]

@@ -1,7 +1,7 @@
 """A kernel as plain data, with every width and column settled: what the compiled core evaluates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -55,6 +55,18 @@ def has_function(terms: Terms) -> bool:
     return any(factor.function is not None for term in terms for factor in term.factors)
 
 
+def compile_term(term: Term) -> core.Term:
+    """As the core takes it. A user's function must have been tabulated."""
+
+    def compile_factor(f: Factor) -> core.Factor:
+        metric, profile = getattr(core.Metric, f.metric), getattr(core.Profile, f.profile)
+        return core.Factor(
+            metric, f.features, f.scales, f.table, profile, f.gamma, f.coef0, f.degree
+        )
+
+    return core.Term(term.weight, [compile_factor(factor) for factor in term.factors])
+
+
 def gram(terms: Terms, centers: Array) -> core.Gram:
     """The compiled kernel among the rows of `centers`."""
     return gram_for_rows(terms, centers, centers)[0]
@@ -67,24 +79,14 @@ def gram_for_rows(terms: Terms, centers: Array, X: Array) -> tuple[core.Gram, Ar
     row numbers. Without one, the result serves any rows.
     """
 
-    def compile_factor(factor: Factor) -> core.Factor:
-        features, table = list(factor.features), factor.table
-        if factor.function is not None:
-            table = factor.function(X[:, features], centers[:, features])
-            features = [centers.shape[1]]
-        metric, profile = getattr(core.Metric, factor.metric), getattr(core.Profile, factor.profile)
-        return core.Factor(
-            metric,
-            features,
-            factor.scales,
-            table,
-            profile,
-            factor.gamma,
-            factor.coef0,
-            factor.degree,
-        )
+    def tabulated(factor: Factor) -> Factor:
+        if factor.function is None:
+            return factor
+        features = list(factor.features)
+        table = factor.function(X[:, features], centers[:, features])
+        return replace(factor, features=(centers.shape[1],), table=table)
 
-    compiled = [core.Term(term.weight, [compile_factor(f) for f in term.factors]) for term in terms]
+    compiled = [compile_term(Term(t.weight, tuple(map(tabulated, t.factors)))) for t in terms]
     if has_function(terms):
         centers, X = (np.column_stack([rows, np.arange(len(rows))]) for rows in (centers, X))
     return core.Gram(compiled, centers), X

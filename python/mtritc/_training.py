@@ -11,7 +11,7 @@ from mtritc._memory import available_bytes
 from mtritc._scaling import Scaling
 from mtritc._terms import Factor, Terms, evaluate, gram, single, squared_distance
 from mtritc._types import Array, Indices
-from mtritc._validation import Data, column_label
+from mtritc._validation import Data, check_targets_known
 from mtritc.kernels import Kernel
 from mtritc.kernels._columns import Columns
 
@@ -38,8 +38,7 @@ class Training:
             raise ValueError("Every training row has a sample_weight of zero.")
         if not data.weights.all():
             data = data.rows(np.flatnonzero(data.weights))
-        for target in np.flatnonzero(np.isnan(data.Y).all(axis=0))[:1]:
-            raise ValueError(f"y has no known value in {column_label(target, data.target_names)}.")
+        check_targets_known(data)
 
         reserved = kernel.reserved(data.X.shape[1], data.feature_names)
         self.inputs, self.outputs = (

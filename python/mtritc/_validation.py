@@ -108,6 +108,12 @@ class Data:
         return replace(self, X=self.X[rows], Y=self.Y[rows], weights=self.weights[rows])
 
 
+def check_targets_known(data: Data) -> None:
+    """Raises at the first target that is NaN in every row."""
+    for target in np.flatnonzero(np.isnan(data.Y).all(axis=0))[:1]:
+        raise ValueError(f"y has no known value in {column_label(target, data.target_names)}.")
+
+
 def check_fit_data(
     estimator: BaseEstimator,
     X: ArrayLike,

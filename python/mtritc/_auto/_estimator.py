@@ -24,7 +24,7 @@ from mtritc._validation import (
     check_column_order,
     check_count,
     check_fit_data,
-    column_label,
+    check_targets_known,
 )
 
 
@@ -80,8 +80,7 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise ValueError(
                 "AutoMTR needs at least 2 rows with a known target, not 1 sample or none."
             )
-        for target in np.flatnonzero(np.isnan(data.Y).all(axis=0))[:1]:
-            raise ValueError(f"y has no known value in {column_label(target, data.target_names)}.")
+        check_targets_known(data)
 
         views, outputs = Views.learn(encoder, codes), Scaling.standard(data.Y, data.weights)
         rows = views.apply(codes)

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from mtritc._auto._blocks import block_size, local_blocks
 from mtritc._auto._family import Family, LearnedKernel
 from mtritc._isa import core
+from mtritc._terms import compile_term
 from mtritc._types import Array, Indices
 
 _FREEDOM = 4.0  # of the prior on each target's scale
@@ -64,12 +65,7 @@ class Blocks:
 
     def processes(self, kernel: LearnedKernel) -> Callable[[Indices], core.learning.Process]:
         """A function from some row numbers to the process on those rows."""
-        terms = []
-        for term in kernel.terms():
-            (f,) = term.factors
-            metric, profile = getattr(core.Metric, f.metric), getattr(core.Profile, f.profile)
-            factor = core.Factor(metric, f.features, f.scales, None, profile, f.gamma, 0, 1)
-            terms.append(core.Term(term.weight, [factor]))
+        terms = [compile_term(term) for term in kernel.terms()]
         noise = kernel.noise * self.spread
         return lambda rows: core.learning.Process(terms, self.X[rows], noise[rows])
 

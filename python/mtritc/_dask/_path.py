@@ -53,16 +53,9 @@ class _PartitionSums:
 
     def __call__(self, data: Data) -> tuple[Array, Array, Array, float]:
         scaled = replace(data, X=self.inputs.apply(data.X), Y=self.outputs.apply(data.Y))
-        own, graphs = Training(scaled, self.kernel, standardize=False), self.graphs
-        loss = core.LossOperator(
-            own.weights,
-            own.graph(graphs.n_neighbors if graphs.lambda3 > 0 else 0, self.terms, exact=False),
-            graphs.lambda3,
-            own.Y,
-            getattr(core.TargetGraph, graphs.target_graph),
-            graphs.lambda4,
-            core.TargetTotals(self.rows, self.factor_sum),
-        )
+        own = Training(scaled, self.kernel, standardize=False)
+        totals = core.TargetTotals(self.rows, self.factor_sum)
+        loss = self.graphs.loss(own, self.terms, exact=False, totals=totals)
         landmarks, X = gram_for_rows(self.terms, self.landmarks, own.X)
         return core.partition_sums(landmarks, self.factor, X, loss, own.Y)
 
