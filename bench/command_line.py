@@ -5,6 +5,7 @@ python bench/command_line.py streaming
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -15,14 +16,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import mtritc
 import real_data
 
 # Runs the command with a clock on the library's calls. Fitting twice, once through each, would
-# measure mostly the noise in the fit.
+# measure mostly the noise in the fit. The clock imports nothing that the command does not.
 CLOCKED = """
 import atexit, sys, time
-import mtritc
-from mtritc._model_file import SavedModel
 from mtritc.cli import main
 
 seconds = []
@@ -35,7 +35,12 @@ def clock(cls, name):
         return result
     setattr(cls, name, clocked)
 
-clock(mtritc.AutoMTR, "fit"), clock(mtritc.AutoMTR, "predict"), clock(SavedModel, "predict")
+if sys.argv[1] == "fit":
+    from mtritc import AutoMTR
+    clock(AutoMTR, "fit"), clock(AutoMTR, "predict")
+else:
+    from mtritc._form import FittedForm
+    clock(FittedForm, "predict")
 atexit.register(lambda: print(sum(seconds)))
 main()
 """
@@ -93,6 +98,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["overhead", "streaming"])
     part = {"overhead": overhead, "streaming": streaming}[parser.parse_args().part]
+    compileall.compile_dir(mtritc.__path__[0], quiet=1)  # as pip does, and a clone may not have
     print("| command | in all | in the library | added | peak memory |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         part(Path(name))

@@ -5,10 +5,10 @@ from . import ops as ops
 from . import plot as plot
 from . import reference as reference
 from . import stats as stats
-from ._auto import AutoMTR as AutoMTR
+from ._auto._estimator import AutoMTR as AutoMTR
 from ._evaluate import evaluate as evaluate
-from ._model_file import load as load
-from ._model_file import save as save
+from ._model_file._saved import load as load
+from ._model_file._snapshot import save as save
 from ._mtritc import MTRITC as MTRITC
 from ._rivals import MKRR as MKRR
 from ._rivals import MMR as MMR

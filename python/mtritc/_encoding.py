@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
-from sklearn.utils.validation import check_array
 
+from mtritc._columns import check_finite, column_label, column_names
 from mtritc._dask import refuse_dask
 from mtritc._scaling import Scaling
 from mtritc._types import Array, Indices
-from mtritc._validation import check_finite, column_label, column_names
 
 MAX_CATEGORIES = 100  # for each column; the rarer ones are treated as unseen
 _UNSEEN = -1
@@ -86,6 +85,8 @@ def as_table(table: Any) -> Any:
     refuse_dask("AutoMTR", table)
     if isinstance(table, pd.DataFrame) and table.size:
         return table
+    from sklearn.utils.validation import check_array  # a second that `mtritc predict` is spared
+
     mixed = isinstance(table, list | tuple)  # NumPy would turn numbers beside text into text
     options = {"dtype": object if mixed else None, "ensure_all_finite": False}
     return check_array(table, input_name="X", **options)

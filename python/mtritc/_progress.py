@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tqdm.auto import tqdm
-
 
 @contextmanager
 def progress_bar(
@@ -14,5 +12,7 @@ def progress_bar(
     if not verbose:
         yield lambda steps: None
         return
+    from tqdm.auto import tqdm
+
     with tqdm(desc=label, unit=unit, total=total) as bar:
         yield bar.update

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_consistent_length, validate_data
 
+from mtritc._columns import check_finite, column_label, column_names
 from mtritc._dask import refuse_dask
 from mtritc._types import Array, Indices
 
@@ -34,28 +35,6 @@ def check_choice(name: str, value: Any, choices: Collection[object]) -> None:
     """Raises unless `value` is one of `choices`."""
     if np.ndim(value) > 0 or value not in tuple(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def column_names(table: object) -> list[str] | None:
-    """A DataFrame's column names, or a Series' name, if they are all strings."""
-    names = list(getattr(table, "columns", [getattr(table, "name", None)]))
-    return names if all(isinstance(name, str) for name in names) else None
-
-
-def column_label(column: int, names: Sequence[str] | None) -> str:
-    """How an error refers to a column."""
-    return f"column {column if names is None else repr(str(names[column]))}"
-
-
-def check_finite(A: Array, what: str, names: Sequence[str] | None, *, nan: bool = False) -> None:
-    """Raises at the first infinity in the matrix A, or the first NaN unless `nan`."""
-    if np.isfinite(A.min()) and np.isfinite(A.max()):
-        return
-    for row, column in np.argwhere(np.isinf(A) if nan else ~np.isfinite(A))[:1]:
-        kind = "NaN" if np.isnan(A[row, column]) else "infinity"
-        raise ValueError(
-            f"Input {what} contains {kind} in {column_label(column, names)}, row {row}."
-        )
 
 
 def check_matrix(A: ArrayLike, what: str) -> Array:

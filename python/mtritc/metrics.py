@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtritc._columns import check_finite, column_names
 from mtritc._dask import refuse_dask
 from mtritc._scaling import Scaling
 from mtritc._types import Array
-from mtritc._validation import check_finite, check_weights, column_names
+from mtritc._validation import check_weights
 
 __all__ = ["arrmse", "rrmse"]
 

@@ -218,3 +218,11 @@ def test_version_and_help(run):
     assert "instruction set" in run("--version").out
     check = "import sys, mtritc.cli; assert not {'numpy', 'sklearn'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize("line", ["predict m new.csv --interval 0.8", "inspect m"])
+def test_using_a_model_imports_neither_scikit_learn_nor_scipy(run, line):
+    run(QUICK.replace("svr", "auto"))
+    barred = "import sys; sys.modules.update(sklearn=None, scipy=None); "
+    program = [sys.executable, "-c", barred + "from mtritc.cli import main; main()"]
+    assert subprocess.check_output([*program, *line.split()], encoding="utf-8") == run(line).out

@@ -1,5 +1,4 @@
-"""AutoMTR: learns two kernels, fits MTR-ITC and ridge paths on each, and blends the fits."""
+"""AutoMTR: learns two kernels, fits MTR-ITC and ridge paths on each, and blends the fits.
 
-from mtritc._auto._estimator import AutoMTR
-
-__all__ = ["AutoMTR"]
+A model file needs `_views` and `_intervals`, so they and this file do without scikit-learn.
+"""

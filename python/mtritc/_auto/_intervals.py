@@ -39,12 +39,17 @@ class Calibration:
 
     def interval(self, form: FittedForm, codes: Array, coverage: float) -> tuple[Array, Array]:
         """The low and high ends about `form.predict(codes)`."""
+        middle = form.predict(codes)
+        radius = self.radius(form, codes, coverage).reshape(middle.shape)
+        return middle - radius, middle + radius
+
+    def radius(self, form: FittedForm, codes: Array, coverage: float) -> Array:
+        """Rows × targets: half of each interval's width."""
         if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}.")
-        middle, units = form.predict(codes), form.outputs.scale
+        units = form.outputs.scale
         units = units * np.where(units > 0, self._multipliers(coverage), 0)
-        radius = units * form.in_batches(self._scales, codes, len(units))
-        return middle - radius.reshape(middle.shape), middle + radius.reshape(middle.shape)
+        return units * form.in_batches(self._scales, codes, len(units))
 
     def _multipliers(self, coverage: float) -> Array:
         """For each target, the ⌈(n + 1) · coverage⌉-th of its n scores, or ∞ if there is none."""
@@ -55,7 +60,7 @@ class Calibration:
                 f"coverage={coverage} needs {np.ceil(coverage / (1 - coverage) - 1e-9):.0f} "
                 f"held-out values of a target, and one has {counts.min()}, so its interval is "
                 "infinite. Lower the coverage.",
-                stacklevel=4,
+                stacklevel=5,
             )
         chosen = self.scores[np.minimum(ranks, counts) - 1, np.arange(len(counts))]
         return np.where(ranks > counts, np.inf, chosen)

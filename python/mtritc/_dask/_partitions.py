@@ -12,11 +12,12 @@ from dask.base import compute
 from dask.delayed import delayed
 from sklearn.base import BaseEstimator
 
+from mtritc._columns import column_label, column_names
 from mtritc._dask import is_dask
 from mtritc._dask._collections import blocks, blocks_beside, check_features, header
 from mtritc._scaling import Scaling
 from mtritc._types import Array, Indices
-from mtritc._validation import Data, check_fit_data, column_label, column_names
+from mtritc._validation import Data, check_fit_data
 
 _FAN_IN = 4  # how many results one task adds up, and so holds at once
 

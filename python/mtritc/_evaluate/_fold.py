@@ -15,8 +15,8 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from mtritc._atomic import write_atomically
+from mtritc._columns import check_finite
 from mtritc._types import Array, Indices
-from mtritc._validation import check_finite
 from mtritc.datasets import Dataset
 
 

@@ -11,9 +11,9 @@ from scipy.sparse import issparse
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_consistent_length
 
+from mtritc._columns import check_finite
 from mtritc._dask import refuse_dask
 from mtritc._types import Indices
-from mtritc._validation import check_finite
 from mtritc.datasets import Dataset
 
 

@@ -1,35 +1,23 @@
-"""What a model file holds, and how it predicts."""
+"""`mtritc.load`, which puts scikit-learn's interface on a file's contents."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
-from mtritc._auto._intervals import Calibration
-from mtritc._encoding import TableEncoder, as_table
-from mtritc._form import FittedForm
-from mtritc._scaling import Scaling
+from mtritc._encoding import as_table
+from mtritc._model_file._contents import Contents
+from mtritc._model_file._schema import read_model
 from mtritc._types import Array
 from mtritc._validation import check_column_order, check_predict_data
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    """The input transform of a model that was fitted on an encoded table."""
-
-    encoder: TableEncoder
-    scaling: Scaling
-
-    def apply(self, A: Array) -> Array:
-        """From what `encoder.read` gave to what the kernel sees."""
-        return self.scaling.apply(self.encoder.apply(A))
-
-
 @dataclass(eq=False, repr=False)
-class SavedModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class SavedModel(Contents, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A model that predicts, and cannot be fitted again. `mtritc.load` returns it.
 
     Attributes
@@ -42,17 +30,7 @@ class SavedModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         The columns that `mtritc predict` copies to its output.
     """
 
-    form: FittedForm
-    features: tuple[str, ...] | None
-    targets: tuple[str, ...] | None
-    calibration: Calibration | None = None
-    identifiers: tuple[str, ...] = ()
-    about: dict[str, Any] = field(default_factory=dict)
-
     def __post_init__(self) -> None:
-        inputs: Any = self.form.inputs
-        self.encoder: TableEncoder | None = getattr(inputs, "encoder", None)
-        self.n_features_in_ = len(self.encoder.categories if self.encoder else inputs.mean)
         self.target_names_ = None if self.targets is None else list(self.targets)
         if self.features is not None:
             self.feature_names_in_ = np.array(self.features, dtype=object)
@@ -76,3 +54,11 @@ class SavedModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<SavedModel of {self.about.get('estimator')}>"
+
+
+def load(path: str | PathLike[str]) -> SavedModel:
+    """The model in `path`, ready to predict. Nothing in the file is run as code.
+
+    A ValueError says whether the file is of another kind, cut short, altered or too new.
+    """
+    return SavedModel(**vars(read_model(Path(path))))

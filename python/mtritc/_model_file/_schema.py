@@ -3,12 +3,17 @@
 The keywords are the file's, and never change. The strings are this release's attributes.
 """
 
+import json
+from pathlib import Path
+
 from mtritc._auto._intervals import Calibration
 from mtritc._auto._views import Views
 from mtritc._encoding import TableEncoder
 from mtritc._form import Component, FittedForm
+from mtritc._model_file import _container
 from mtritc._model_file._codecs import array, either, many, optional, plain, record
-from mtritc._model_file._saved import Encoded, SavedModel
+from mtritc._model_file._container import Arrays, ModelFileError
+from mtritc._model_file._contents import Contents, Encoded
 from mtritc._scaling import Scaling
 from mtritc._terms import Factor, Term
 
@@ -72,8 +77,8 @@ _INTERVALS = record(
     scores=("scores", _MATRIX),
 )
 
-MODEL = record(
-    SavedModel,
+_MODEL = record(
+    Contents,
     about=("about", plain(dict)),
     features=("features", optional(many(_TEXT))),
     targets=("targets", optional(many(_TEXT))),
@@ -81,3 +86,21 @@ MODEL = record(
     form=("form", _FORM),
     intervals=("calibration", optional(_INTERVALS)),
 )
+
+
+def write_model(path: Path, model: Contents) -> None:
+    """Replaces `path`, or leaves it as it was."""
+    arrays = Arrays()
+    _container.write(path, _MODEL.write(model, arrays), arrays)
+
+
+def read_model(path: Path) -> Contents:
+    """Raises a ModelFileError unless the file is whole and its parts fit together."""
+    header, arrays = _container.read(path)
+    try:
+        model: Contents = _MODEL.read(json.loads(header), arrays)
+        model.check_shapes()
+    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
+        cause = f"it lacks or does not know {e}" if isinstance(e, KeyError) else str(e)[:200]
+        raise ModelFileError(f"{path} does not hold a valid model: {cause}") from None
+    return model

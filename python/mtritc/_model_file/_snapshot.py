@@ -1,7 +1,9 @@
-"""Takes from a fitted estimator what its file holds."""
+"""`mtritc.save`, which takes from a fitted estimator what its file holds."""
 
 import math
 from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,15 +13,25 @@ from sklearn.utils.validation import check_is_fitted
 
 import mtritc
 from mtritc._form import FittedForm
-from mtritc._model_file._saved import SavedModel
+from mtritc._model_file._contents import Contents
+from mtritc._model_file._schema import write_model
 from mtritc._terms import has_function
 
 _SUMMARY = ("best_params_", "rank_", "kernel_weights_", "feature_importances_")
 
 
-def snapshot(model: Any) -> SavedModel:
+def save(model: Any, path: str | PathLike[str]) -> None:
+    """Writes a fitted mtritc estimator to `path`. If that fails, the file there is left whole.
+
+    The file holds the kernel's centres, which are training rows. A model whose kernel is a Python
+    function is refused.
+    """
+    write_model(Path(path), snapshot(model))
+
+
+def snapshot(model: Any) -> Contents:
     """Raises if the model is not one of ours, is not fitted, or holds a user's function."""
-    if isinstance(model, SavedModel):
+    if isinstance(model, Contents):
         return model
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
@@ -38,7 +50,7 @@ def snapshot(model: Any) -> SavedModel:
         **{name[:-1]: getattr(model, name) for name in _SUMMARY if hasattr(model, name)},
     }
     features, targets = (getattr(model, n, None) for n in ("feature_names_in_", "target_names_"))
-    return SavedModel(
+    return Contents(
         form,
         None if features is None else tuple(features),
         None if targets is None else tuple(targets),

@@ -9,8 +9,7 @@ from pandas.api.types import is_numeric_dtype
 from sklearn.model_selection import ShuffleSplit
 
 from mtritc._latent import LatentRegressor
-from mtritc._model_file import save
-from mtritc._model_file._snapshot import snapshot
+from mtritc._model_file._snapshot import save, snapshot
 from mtritc._search import PathSearchCV
 from mtritc._tables._cells import TableError, listing
 from mtritc._tables._examples import Roles, _targets, find_columns

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from mtritc import save
-from mtritc._model_file._snapshot import as_json
+from mtritc._model_file._snapshot import as_json, save
 from mtritc._tables._examples import Roles, read_examples
 from mtritc._tables._files import Source
 from mtritc.cli._held_out import compare

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mtritc._model_file import load
+from mtritc._model_file._schema import read_model
 from mtritc.cli._predict import features_of, targets_of
 from mtritc.cli._summary import say_errors, say_facts
 from mtritc.cli._terminal import count, names, say, say_table
@@ -13,7 +13,7 @@ from mtritc.cli._terminal import count, names, say, say_table
 
 def run(path: Path, as_json: bool) -> None:
     """Prints the columns that the model needs and gives, and what its file says about it."""
-    model = load(path)
+    model = read_model(path)
     about, features = model.about, features_of(model)
     called = [feature.name or f"column {j + 1}" for j, feature in enumerate(features)]
     kinds = {

@@ -11,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 import mtritc
 from mtritc._encoding import TableEncoder
-from mtritc._model_file._saved import Encoded, SavedModel
+from mtritc._model_file._contents import Contents, Encoded
 from mtritc._model_file._snapshot import snapshot
 from mtritc._scaling import Scaling
 from mtritc._types import Array
@@ -89,7 +89,7 @@ class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """A column for each target."""
         return self.model_.predict(self._encoded(X))
 
-    def saved(self) -> SavedModel:
+    def saved(self) -> Contents:
         """The encoder and the model as one."""
         saved = snapshot(self.model_)
         saved.about["estimator"] = OFFERS[self.name].title

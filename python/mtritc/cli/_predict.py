@@ -1,6 +1,5 @@
 """`mtritc predict`."""
 
-import gc
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -10,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from mtritc._atomic import replacing
-from mtritc._model_file import SavedModel, load
+from mtritc._model_file._contents import Contents
+from mtritc._model_file._schema import read_model
 from mtritc._progress import progress_bar
 from mtritc._tables._files import Source, open_table
 from mtritc._tables._output import CsvWriter
@@ -20,7 +20,7 @@ from mtritc.cli._outputs import check_output
 from mtritc.cli._terminal import complain, count, names, shows_progress
 
 
-def features_of(model: SavedModel) -> list[Feature]:
+def features_of(model: Contents) -> list[Feature]:
     """What the model expects of each column."""
     encoder, called = model.encoder, model.features or [None] * model.n_features_in_
     if encoder is None:
@@ -28,7 +28,7 @@ def features_of(model: SavedModel) -> list[Feature]:
     return [Feature(n, encoder.categories[j], j in encoder.dates) for j, n in enumerate(called)]
 
 
-def targets_of(model: SavedModel) -> Sequence[str]:
+def targets_of(model: Contents) -> Sequence[str]:
     """The targets' names, or y1, y2… if they had none."""
     return model.targets or [f"y{j + 1}" for j in range(len(model.form.outputs.mean))]
 
@@ -39,8 +39,7 @@ def run(
     """Reads, predicts and writes one chunk at a time."""
     if output is not None:
         check_output(output, "CSV file", path, source.path)
-    model = load(path)
-    gc.freeze()  # or each chunk's rows make the collector walk through all of scikit-learn
+    model = read_model(path)
     if coverage is not None and model.calibration is None:
         raise ValueError("--interval needs an AutoMTR model: fit again without --model.")
     suffixes = [""] if coverage is None else ["", "_low", "_high"]
@@ -77,7 +76,11 @@ def run(
         complain("note", f"{where} has a category that the model does not know, such as {first!r}.")
 
 
-def _predict(model: SavedModel, X: pd.DataFrame, coverage: float | None) -> Array:
+def _predict(model: Contents, X: pd.DataFrame, coverage: float | None) -> Array:
     """Each target's prediction, followed by its bounds."""
-    parts = [model.predict(X), *(() if coverage is None else model.predict_interval(X, coverage))]
-    return np.stack(parts, axis=-1).reshape(len(X), -1)
+    codes = X.to_numpy() if model.encoder is None else model.encoder.read(X)
+    middle = model.form.predict(codes).reshape(len(X), -1)
+    if coverage is None or model.calibration is None:
+        return middle
+    radius = model.calibration.radius(model.form, codes, coverage)
+    return np.stack([middle, middle - radius, middle + radius], axis=-1).reshape(len(X), -1)

@@ -6,9 +6,10 @@ from numbers import Real
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from mtritc._columns import column_names
 from mtritc._terms import Term, Terms, evaluate
 from mtritc._types import Array
-from mtritc._validation import check_number, check_pair, column_names
+from mtritc._validation import check_number, check_pair
 from mtritc.kernels._columns import Columns
 
 
