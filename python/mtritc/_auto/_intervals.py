@@ -1,17 +1,20 @@
 """Conformal prediction intervals, scaled by how much the model knows near each row."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from mtritc._form import FittedForm
+from mtritc._isa import core
 from mtritc._terms import Terms, gram
-from mtritc._types import Array
+from mtritc._types import Array, Indices
 
 _NEIGHBORS = 20
-_BATCH = 512
+_BATCH = 192  # rows: a tile for each of two threads, and their distances stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,24 +73,50 @@ class Calibration:
         return self._scale(*self._surroundings(X, leave_out=False))
 
     def _scale(self, local: Array, distances: Array) -> Array:
-        usual = np.maximum(_known_mean(self.errors, 0.0), 1e-12)
+        usual = np.maximum(self._usual, 1e-12)
         return np.sqrt(local**2 + usual**2 * (0.02 + 0.2 * (distances[:, None] / self.reach) ** 2))
 
     def _surroundings(self, X: Array, leave_out: bool) -> tuple[Array, Array]:
         """The mean error of each row's nearest anchors, and their mean distance from it."""
-        kernel, usual = gram(self.terms, self.anchors), _known_mean(self.errors, 0.0)
-        diagonal, count = kernel.diagonal(), max(1, min(_NEIGHBORS, len(self.anchors) - 1))
-        local, distances = np.empty((len(X), len(usual))), np.empty(len(X))
+        (kernel, halves), own = self._kernel, gram(self.terms, X).diagonal()
+        count = max(1, min(_NEIGHBORS, len(self.anchors) - 1))
+        local, distances = np.empty((len(X), self.errors.shape[1])), np.empty(len(X))
         for first in range(0, len(X), _BATCH):
             batch = slice(first, first + _BATCH)
-            own = gram(self.terms, X[batch]).diagonal()
-            squares = np.maximum(own[:, None] + diagonal - 2 * kernel.matrix(X[batch]), 0)
+            # The squared distance is k(x, x) + 2 · gap, so the gaps alone order the anchors.
+            gaps = kernel.matrix(X[batch])
+            np.subtract(halves, gaps, out=gaps)
             if leave_out and len(X) > 1:
-                np.fill_diagonal(squares[:, batch], np.inf)
-            nearest = np.argpartition(squares, count - 1)[:, :count]
-            local[batch] = _known_mean(self.errors[nearest.T], usual)
-            distances[batch] = np.sqrt(np.take_along_axis(squares, nearest, 1)).mean(axis=1)
+                np.fill_diagonal(gaps[:, batch], np.inf)
+            nearest = _smallest(gaps, count)
+            squares = own[batch, None] + 2 * np.take_along_axis(gaps, nearest, 1)
+            local[batch] = _known_mean(self.errors[nearest.T], self._usual)
+            distances[batch] = np.sqrt(np.maximum(squares, 0)).mean(axis=1)
         return local, distances
+
+    @cached_property
+    def _kernel(self) -> tuple[core.Gram, Array]:
+        """The compiled kernel on the anchors, and k(z, z) / 2 for each."""
+        kernel = gram(self.terms, self.anchors)
+        return kernel, kernel.diagonal() / 2
+
+    @cached_property
+    def _usual(self) -> Array:
+        return _known_mean(self.errors, 0.0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _smallest(A: Array, count: int) -> Indices:
+    """The columns of each row's `count` smallest values. Ties go to the earlier column."""
+    limit = np.partition(A, count - 1)[:, [count - 1]]
+    chosen = ~(limit < A)  # NaN, from an overflow, counts as a tie
+    if np.count_nonzero(chosen) > count * len(A):
+        below = limit > A
+        room = count - np.count_nonzero(below, axis=1, keepdims=True)
+        chosen &= below | (np.cumsum(chosen & ~below, axis=1, dtype=np.int32) <= room)
+    return np.flatnonzero(chosen).reshape(len(A), count) % A.shape[1]
 
 
 def _known_mean(A: Array, default: Array | float) -> Array:

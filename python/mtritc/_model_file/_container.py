@@ -42,7 +42,7 @@ class Arrays:
         return self._written[id(array)][1]
 
     def get(self, reference: dict[str, Any], dtype: str, axes: int) -> NDArray[Any]:
-        """A copy of the array. All of them together are no larger than the section."""
+        """The array, in place and read-only. All of them together are no larger than the section."""
         (content,), key = self.parts, repr((dtype, axes, reference))
         if key not in self._read:
             shape, offset = reference["shape"], reference["offset"]
@@ -53,8 +53,9 @@ class Arrays:
             self._unread -= 8 * math.prod(shape)
             if self._unread < 0:
                 raise ValueError(f"an array of shape {shape} cannot fit in it")
-            flat = np.frombuffer(content, dtype, math.prod(shape), offset).astype(dtype[1:])
-            self._read[key] = flat.reshape(shape, order=reference["order"])
+            flat = np.frombuffer(content, dtype, math.prod(shape), offset)
+            native = np.require(flat, dtype[1:], ["ALIGNED"])
+            self._read[key] = native.reshape(shape, order=reference["order"])
         return self._read[key]
 
 
