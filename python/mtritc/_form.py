@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from mtritc._isa import core
+from mtritc._problems import KernelOverflow
 from mtritc._scaling import Scaling
 from mtritc._terms import Terms, gram, gram_for_rows, has_function
 from mtritc._types import Array
@@ -86,6 +87,6 @@ class FittedForm:
             with np.errstate(over="ignore", invalid="ignore"):
                 batch = function(self.inputs.apply(X[first : first + step]))
             for row in np.flatnonzero(~np.isfinite(batch).all(axis=1))[:1]:
-                raise ValueError(f"The kernel overflows at row {first + row} of X.")
+                raise KernelOverflow(first + row)
             result[first : first + step] = batch
         return result

@@ -15,6 +15,7 @@ from mtritc._dask import is_dask
 from mtritc._form import FittedForm
 from mtritc._isa import core
 from mtritc._path import Graphs, Options, PathSolver, Penalty
+from mtritc._problems import ApproximationWarning, ConstantFitWarning
 from mtritc._progress import progress_bar
 from mtritc._scaling import Scaling
 from mtritc._training import Training
@@ -124,6 +125,7 @@ class LatentRegressor(LatentTransformer):
                 f"An exact fit of {len(training.weights)} rows would take too much time or memory, "
                 f"so this one is an approximation on {len(self.centers_)} landmarks. Choose "
                 f"solver='nystrom' to accept that, or {exact} for the exact fit.",
+                ApproximationWarning,
                 stacklevel=2,
             )
         self._warn(fit, bool(np.nan_to_num(training.Y).any()))
@@ -158,5 +160,6 @@ class LatentRegressor(LatentTransformer):
             warnings.warn(
                 "Every latent direction vanished, so the model predicts a constant. If the "
                 f"features do tell something about y, lower {self._strength}.",
+                ConstantFitWarning,
                 stacklevel=3,
             )

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -22,6 +23,7 @@ from mtritc._tables import _table
 from mtritc._tables._examples import Examples
 from mtritc.cli import main
 from mtritc.cli._held_out import compare, make_folds
+from mtritc.cli._models import OFFERS, Offer
 from mtritc.cli._options import ModelName
 
 
@@ -151,6 +153,41 @@ def test_errors_are_one_line_and_destroy_nothing(run, tmp_path):
         assert (result.err.count("\n"), result.out) == (1, "")
     assert "either --targets" in run("fit soil.csv -o m", code=2).err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.filterwarnings("default::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("model", "meaning"),
+    [
+        (mtritc.MTRITC(lambda1=1e9), "found nothing in the features"),
+        (mtritc.SVR(max_iter=1), "stopped short of its best fit"),
+    ],
+)
+def test_warnings_come_once_and_name_no_parameter(run, monkeypatch, model, meaning):
+    class Fixed(mtritc.SVRCV):
+        def fit(self, X, y):
+            self.form_ = clone(model).fit(X, y).form_
+
+    monkeypatch.setitem(OFFERS, "svr", Offer("Model", Fixed, False))
+    saved, folds = run("fit soil.csv --last 2 --id sample --model svr -o m").err.splitlines()
+    assert saved.startswith(f"Warning: Model {meaning}")
+    assert folds.startswith(f"Warning: In a fold, Model {meaning}")
+    assert not any(name in saved for name in ("lambda1", "tol", "max_iter"))
+
+
+def test_a_lack_of_memory_names_no_parameter(run, monkeypatch):
+    monkeypatch.setattr("mtritc._path.available_bytes", lambda: 0)
+    survey(2500).to_csv("soil.csv", index=False)  # a small fit does not ask
+    error = run(QUICK.replace("svr", "mkrr"), code=1).err
+    assert "MKRR needs more than is free" in error
+    assert "solver" not in error
+
+
+def test_an_overflow_is_placed_in_the_file_and_not_in_its_chunk(run, monkeypatch):
+    run(QUICK.replace("svr", "auto"))
+    survey(150).assign(depth=[*[1] * 149, 1e308]).to_csv("new.csv", index=False)
+    monkeypatch.setattr(_table, "CHUNK_CELLS", 1)
+    assert "new.csv: Row 151 has a number too large" in run("predict m new.csv", code=1).err
 
 
 class Page(HTMLParser):

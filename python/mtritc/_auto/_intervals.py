@@ -60,9 +60,9 @@ class Calibration:
         ranks = np.ceil((counts + 1) * coverage * (1 - 1e-12)).astype(np.intp)
         if (ranks > counts).any():
             warnings.warn(
-                f"coverage={coverage} needs {np.ceil(coverage / (1 - coverage) - 1e-9):.0f} "
-                f"held-out values of a target, and one has {counts.min()}, so its interval is "
-                "infinite. Lower the coverage.",
+                f"An interval of {coverage} needs {np.ceil(coverage / (1 - coverage) - 1e-9):.0f} "
+                f"held-out values of a target, and one has {counts.min()}, so its bounds are "
+                "infinite. Ask for a lower share, or fit on more rows.",
                 stacklevel=5,
             )
         chosen = self.scores[np.minimum(ranks, counts) - 1, np.arange(len(counts))]

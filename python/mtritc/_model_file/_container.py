@@ -42,7 +42,7 @@ class Arrays:
         return self._written[id(array)][1]
 
     def get(self, reference: dict[str, Any], dtype: str, axes: int) -> NDArray[Any]:
-        """The array, in place and read-only. All of them together are no larger than the section."""
+        """The array, in place and read-only. All together are no larger than the section."""
         (content,), key = self.parts, repr((dtype, axes, reference))
         if key not in self._read:
             shape, offset = reference["shape"], reference["offset"]

@@ -1,6 +1,7 @@
 """The command line."""
 
 import atexit
+import functools
 import gc
 import sys
 import warnings
@@ -15,7 +16,8 @@ def main() -> None:
     atexit.register(gc.freeze)  # spares the last collection, which frees nothing that matters
     keep_going_on_odd_characters()
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *where, **more: complain("warning", message)
+        once = functools.cache(lambda text: complain("warning", text))  # folds repeat them
+        warnings.showwarning = lambda message, *where, **more: once(str(message))
         try:
             app(prog_name="mtritc")
         except OSError as error:

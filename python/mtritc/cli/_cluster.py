@@ -16,6 +16,7 @@ from mtritc._tables._examples import Roles, _targets, find_columns
 from mtritc._tables._table import Table
 from mtritc.cli._models import OFFERS
 from mtritc.cli._outputs import check_output
+from mtritc.cli._rewording import reworded
 from mtritc.cli._summary import say_facts
 from mtritc.cli._terminal import count, names, say, shows_progress
 
@@ -44,11 +45,11 @@ def run(address: str, folder: Path, roles: Roles, name: str, seed: int, output: 
     say(f"Fitting {title} to {folder}: {count(frame.npartitions, 'partition')}")
     say_facts({"targets": names(targets, 20), "numbers": names(features)})
     used = dd.read_parquet(folder.resolve(), columns=features + targets)
-    with Client(address):
-        try:
+    try:
+        with Client(address), reworded(title):
             search.fit(used[features], used[targets])
-        except KilledWorker as error:
-            raise MemoryError(f"Workers died, perhaps on too large a file. {error}") from None
+    except KilledWorker as error:
+        raise MemoryError(f"Workers died, perhaps on too large a file. {error}") from None
 
     model = snapshot(search)
     model.identifiers = tuple(ids)

@@ -50,7 +50,7 @@ def compare(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitFailedWarning)  # the comparison lists the failures
         results, predictions = evaluate(
-            {OFFERS[name].title: TableModel(name, seed) for name in models},
+            {OFFERS[name].title: TableModel(name, seed, fold=True) for name in models},
             (data.X, data.Y, None if data.groups is None else pd.factorize(data.groups)[0]),
             cv=splits,
             return_predictions=True,

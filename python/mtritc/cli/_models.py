@@ -15,6 +15,7 @@ from mtritc._model_file._contents import Contents, Encoded
 from mtritc._model_file._snapshot import snapshot
 from mtritc._scaling import Scaling
 from mtritc._types import Array
+from mtritc.cli._rewording import reworded
 
 _INNER_FOLDS = 5
 
@@ -60,10 +61,11 @@ OFFERS = {
 class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """One of OFFERS, behind the encoder that AutoMTR has built in."""
 
-    def __init__(self, name: str, seed: int = 0, verbose: bool = False) -> None:
+    def __init__(self, name: str, seed: int = 0, verbose: bool = False, fold: bool = False) -> None:
         self.name = name
         self.seed = seed
         self.verbose = verbose
+        self.fold = fold  # it is fitted only to estimate the error
 
     def fit(self, X: pd.DataFrame, y: Any, groups: Any = None) -> "TableModel":
         """A model that cannot learn around gaps in y gets the rows that have none."""
@@ -82,7 +84,8 @@ class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
             extra = {"groups": codes} if codes.max() + 1 >= _INNER_FOLDS else {}
         self.features_ = tuple(X.columns)
         self.encoder_ = None if self.name == "auto" else TableEncoder.learn(X[rows])
-        self.model_.fit(self._encoded(X[rows]), Y[rows], **extra)
+        with reworded(f"In a fold, {offer.title}" if self.fold else offer.title):
+            self.model_.fit(self._encoded(X[rows]), Y[rows], **extra)
         return self
 
     def predict(self, X: pd.DataFrame) -> Array:

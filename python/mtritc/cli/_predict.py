@@ -11,7 +11,9 @@ import pandas as pd
 from mtritc._atomic import replacing
 from mtritc._model_file._contents import Contents
 from mtritc._model_file._schema import read_model
+from mtritc._problems import KernelOverflow
 from mtritc._progress import progress_bar
+from mtritc._tables._cells import TableError
 from mtritc._tables._files import Source, open_table
 from mtritc._tables._output import CsvWriter
 from mtritc._tables._queries import Feature, Queries
@@ -56,7 +58,12 @@ def run(
         copied = [f"{name} (given)" if name in header else name for name in queries.id_names]
         writer = CsvWriter(stream, copied + header, separator)
         for identifiers, X in queries:
-            predictions, void = _predict(model, X, coverage), X.isna().all(axis=1).to_numpy()
+            try:
+                predictions = _predict(model, X, coverage)
+            except KernelOverflow as error:
+                row = X.index[error.args[0]]
+                raise TableError(f"Row {row} has a number too large to predict from.") from None
+            void = X.isna().all(axis=1).to_numpy()
             predictions[void] = np.nan  # a note, or a row of units
             voids += X.index[void].tolist()
             writer.write(identifiers, predictions)
