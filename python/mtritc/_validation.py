@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, valid
 
 from mtritc._columns import check_finite, column_label, column_names
 from mtritc._dask import refuse_dask
+from mtritc._encoding import as_table
 from mtritc._types import Array, Indices
 
 
@@ -141,3 +142,9 @@ def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     rows = validate_data(estimator, X, reset=False, dtype=dtypes, ensure_all_finite=False)
     check_finite(rows, "X", column_names(X))
     return rows
+
+
+def check_predict_table(estimator: BaseEstimator, X: ArrayLike) -> None:
+    """Checks the columns of a mixed table against `fit`'s. A TableEncoder reads the cells."""
+    check_column_order(estimator, X)
+    validate_data(estimator, as_table(X), reset=False, skip_check_array=True)

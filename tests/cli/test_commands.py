@@ -120,6 +120,7 @@ def test_an_unseen_category_is_predicted_and_a_row_of_nothing_is_not(run, tmp_pa
     assert np.isfinite(table(result.out).Cd).tolist() == [False, True]
     assert "such as 'bog'" in result.err
     assert "nothing is predicted, in row 2" in result.err
+    assert "Filled in" not in result.err
 
 
 def test_a_model_from_python_without_names_goes_by_position(run, tmp_path, rng):
@@ -188,6 +189,11 @@ def test_an_overflow_is_placed_in_the_file_and_not_in_its_chunk(run, monkeypatch
     survey(150).assign(depth=[*[1] * 149, 1e308]).to_csv("new.csv", index=False)
     monkeypatch.setattr(_table, "CHUNK_CELLS", 1)
     assert "new.csv: Row 151 has a number too large" in run("predict m new.csv", code=1).err
+
+
+def test_a_wide_table_shows_its_last_columns_when_a_name_is_wrong(run):
+    pd.DataFrame(np.eye(40)).add_prefix("x").to_csv("wide.csv", index=False)
+    assert "'x7', … 28 more …, 'x36', 'x37'" in run("fit wide.csv -t y -o m", code=1).err
 
 
 class Page(HTMLParser):

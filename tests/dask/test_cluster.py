@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 
 import mtritc
 from mtritc import MKRR, MTRITC
-from mtritc._tables._examples import Roles
+from mtritc._tables._roles import Roles
 from mtritc.cli import _cluster
 from oracles import smooth_problem
 from scale_cluster import local_cluster

@@ -12,9 +12,10 @@ from numpy.testing import assert_array_equal
 
 from mtritc._tables import _table
 from mtritc._tables._cells import TableError
-from mtritc._tables._examples import Roles, read_examples
+from mtritc._tables._examples import read_examples
 from mtritc._tables._files import Source, open_table
 from mtritc._tables._queries import Feature, Queries
+from mtritc._tables._roles import Roles
 
 CLEAN = """\
 day,use,depth,Cd,Co

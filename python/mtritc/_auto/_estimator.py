@@ -15,15 +15,15 @@ from mtritc._auto._search import Search
 from mtritc._auto._summary import Summary
 from mtritc._auto._threads import serial_blas
 from mtritc._auto._views import Views
-from mtritc._encoding import TableEncoder, as_table
+from mtritc._encoding import TableEncoder
 from mtritc._form import Component, FittedForm
 from mtritc._progress import progress_bar
 from mtritc._scaling import Scaling
 from mtritc._types import Array
 from mtritc._validation import (
-    check_column_order,
     check_count,
     check_fit_data,
+    check_predict_table,
     check_targets_known,
 )
 
@@ -145,8 +145,7 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _read(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        check_column_order(self, X)
-        validate_data(self, as_table(X), reset=False, skip_check_array=True)
+        check_predict_table(self, X)
         assert isinstance(self.form_.inputs, Views)
         return self.form_.inputs.encoder.read(X)
 

@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import validate_data
 
-from mtritc._encoding import as_table
 from mtritc._model_file._contents import Contents
 from mtritc._model_file._schema import read_model
 from mtritc._types import Array
-from mtritc._validation import check_column_order, check_predict_data
+from mtritc._validation import check_predict_data, check_predict_table
 
 
 @dataclass(eq=False, repr=False)
@@ -48,8 +46,7 @@ class SavedModel(Contents, MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _read(self, X: ArrayLike) -> Array:
         if self.encoder is None:
             return check_predict_data(self, X)
-        check_column_order(self, X)
-        validate_data(self, as_table(X), reset=False, skip_check_array=True)
+        check_predict_table(self, X)
         return self.encoder.read(X)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:

@@ -1,19 +1,9 @@
-"""Numbers as people read them, and the report's scatter plots."""
+"""The report's scatter plots."""
 
 import base64
 import io
-import math
 
 import pandas as pd
-
-
-def digits(value: float | None, decimals: int | None = None) -> str:
-    """The value to so many decimals, or else to three significant digits. A dash if unknown."""
-    if value is None or not math.isfinite(value):
-        return "-"
-    if decimals is not None:
-        return f"{value:.{decimals}f}"
-    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e9 else f"{value:#.3g}"
 
 
 def scatter(true: pd.Series, predicted: pd.Series) -> str:

@@ -10,7 +10,8 @@ from scipy.cluster import hierarchy
 import mtritc
 import mtritc.plot  # a missing matplotlib should show before the models are fitted
 from mtritc._report._comparison import Comparison
-from mtritc._report._figures import digits, scatter
+from mtritc._report._figures import scatter
+from mtritc._wording import digits
 
 MOST_TARGETS = 32  # in the plots and the correlations
 MOST_FEATURES = 15

@@ -61,9 +61,3 @@ def fold(cell: object) -> str:
 def is_missing(folded: str, *, label: bool = False) -> bool:
     """Whether the text stands for an unknown value. "None" and dashes can be labels."""
     return folded in _MISSING or (not label and folded in _DASHES)
-
-
-def listing(names: Sequence[str], most: int = 12) -> str:
-    """The first few names, quoted."""
-    shown = ", ".join(repr(name[:60]) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

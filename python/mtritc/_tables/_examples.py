@@ -1,35 +1,20 @@
 """The features and targets of a table to fit on."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mtritc._tables._cells import Column, TableError, listing
+from mtritc._tables._cells import Column, TableError
 from mtritc._tables._columns import ColumnReader
 from mtritc._tables._files import Source, open_table
-from mtritc._tables._header import is_blank, locate, name_key
+from mtritc._tables._header import is_blank, locate
 from mtritc._tables._labels import learn_labels
-from mtritc._tables._numbers import looks_numeric
-from mtritc._tables._table import Table
+from mtritc._tables._roles import Roles, choose_targets, find_columns, possible_names
 
 _ID_NAME = re.compile(r"(^|[ _.-])id$|^unnamed: 0$", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the columns are for. Each entry is a name, or several with commas between them."""
-
-    targets: Sequence[str] = ()
-    last: int | None = None  # the targets are this many last columns
-    ids: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    categories: Sequence[str] = ()
-    group: str | None = None
-    time: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,19 +29,6 @@ class Examples:
     place: str = ""
     groups: pd.Series | None = None
     times: pd.Series | None = None
-
-
-def possible_names(entries: Sequence[str]) -> list[str]:
-    """The names that the entries may mean, before the header is known."""
-    return [name for entry in entries for name in {entry, *entry.split(",")} if name.strip()]
-
-
-def find_columns(table: Table, entries: Sequence[str]) -> list[int]:
-    """The columns that the entries name. An entry that is a name is not split at its commas."""
-    keys = set(map(name_key, table.names))
-    split = ([entry] if name_key(entry) in keys else entry.split(",") for entry in entries)
-    names = dict.fromkeys(name.strip() for names in split for name in names if name.strip())
-    return locate(table.names, list(names))
 
 
 def read_examples(source: Source, roles: Roles) -> Examples:
@@ -78,7 +50,7 @@ def read_examples(source: Source, roles: Roles) -> Examples:
             fix = f"Name it, or leave it out with --ignore {table.names[j]!r}."
             raise TableError(f"Column {j + 1} has values but no name. {fix}")
         locate(table.names, [table.names[j] for j in used])  # no name may stand twice
-        targets = _targets(table, targets, roles.last, used)
+        targets = choose_targets(table, targets, roles.last, used)
 
         reader = ColumnReader(source, table)
         reader.settle([columns[j] for j in used])
@@ -108,22 +80,6 @@ def read_examples(source: Source, roles: Roles) -> Examples:
     names = [[table.names[j] for j in some] for some in (ids, empty)]
     keys = [next(iter(some), None) for some in (groups, times)]
     return Examples(X[kept], Y[kept], names[0], names[1], int((~kept).sum()), table.place, *keys)
-
-
-def _targets(table: Table, named: list[int], last: int | None, used: list[int]) -> list[int]:
-    if last is None:
-        if clash := [table.names[j] for j in named if j not in used]:
-            raise TableError(f"{listing(clash)} cannot be a target and be left out too.")
-        return named
-    names = [table.names[j] for j in used]
-    if last >= len(used):
-        raise TableError(f"--last {last} leaves no feature: the columns are {listing(names)}.")
-    if all(map(looks_numeric, names[-last:])):
-        raise TableError(
-            f"The table starts with numbers ({listing(names[-last:])}). Add a row of column names "
-            "or, if those are the names, give them in --targets."
-        )
-    return used[-last:]
 
 
 def _frame(columns: list[Column], values: dict[int, object]) -> pd.DataFrame:

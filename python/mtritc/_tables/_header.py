@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
-from mtritc._tables._cells import TableError, fold, listing, tidy
+from mtritc._tables._cells import TableError, fold, tidy
+from mtritc._wording import quoted
 
 Row: TypeAlias = tuple[int, Sequence[Any]]  # its number, and its cells
 
@@ -53,7 +54,7 @@ def locate(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
             loose[name_key(name)].append(position)
     matches = {name: exact[tidy(name)] or loose[name_key(name)] for name in wanted}
     if missing := [name for name, found in matches.items() if not found]:
-        raise TableError(f"There is no column {listing(missing)}. The file has {listing(names)}.")
+        raise TableError(f"There is no column {quoted(missing)}. The file has {quoted(names)}.")
     owners: dict[int, str] = {}
     for name, (first, *others) in matches.items():
         if others:

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mtritc._tables._cells import Column, TableError, listing
+from mtritc._tables._cells import Column, TableError
 from mtritc._tables._columns import ColumnReader
-from mtritc._tables._examples import find_columns
 from mtritc._tables._files import Source
 from mtritc._tables._header import locate, name_key
 from mtritc._tables._labels import match_labels
 from mtritc._tables._numbers import looks_numeric
+from mtritc._tables._roles import find_columns
 from mtritc._tables._table import Table
+from mtritc._wording import quoted
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Queries:
         ids: Sequence[str],
         usual_ids: Sequence[str],
     ) -> None:
-        self.missing: Counter[str] = Counter()
+        self.voids: list[int] = []  # the rows in which no feature has a value, such as notes
+        self.missing: Counter[str] = Counter()  # for a column: its gaps in the other rows
         self.unseen: dict[str, tuple[int, str]] = {}  # for a column: how many, and the first
         self._table, self._features, self._reader = table, features, ColumnReader(source, table)
         keys = set(map(name_key, table.names))
@@ -57,7 +59,15 @@ class Queries:
             pairs = [(f, chunk[j]) for f, j in zip(self._features, self._places, strict=True)]
             self._reader.settle([column for f, column in pairs if f.labels is None and not f.date])
             values = {f.name or j: self._read(f, column) for j, (f, column) in enumerate(pairs)}
-            yield [chunk[j] for j in self._ids], pd.DataFrame(values, index=chunk[0].rows)
+            X = pd.DataFrame(values, index=chunk[0].rows)
+            self._count_gaps(X, [column.name for _, column in pairs])
+            yield [chunk[j] for j in self._ids], X
+
+    def _count_gaps(self, X: pd.DataFrame, names: list[str]) -> None:
+        gaps = X.isna().to_numpy()
+        void = gaps.all(axis=1)
+        self.voids += X.index[void].tolist()
+        self.missing += Counter(dict(zip(names, gaps[~void].sum(axis=0).tolist(), strict=True)))
 
     def _by_position(self) -> list[int]:
         table, count = self._table, len(self._features)
@@ -66,7 +76,7 @@ class Queries:
         if len(places) != count or all(map(looks_numeric, names)):
             raise TableError(
                 f"The model was fitted without column names, so it needs a header and exactly "
-                f"its {count} features, in order. The file starts with {listing(names)}."
+                f"its {count} features, in order. The file starts with {quoted(names)}."
             )
         return places
 
@@ -80,9 +90,7 @@ class Queries:
                 self.unseen[column.name] = count + len(unseen), first
         else:
             values = (self._reader.dates if feature.date else self._reader.numbers).read(column)
-        gaps = np.flatnonzero(pd.isna(values))
-        if gaps.size and not feature.optional:
+        if not feature.optional and (gaps := np.flatnonzero(pd.isna(values))).size:
             place = f"Row {column.rows[gaps[0]]}, column {column.name!r}"
             raise TableError(f"{place} has no value, and this model cannot fill gaps.")
-        self.missing += Counter({column.name: gaps.size})
         return values

@@ -8,9 +8,10 @@ from typing import Any, BinaryIO
 
 import python_calamine as calamine
 
-from mtritc._tables._cells import TableError, listing
+from mtritc._tables._cells import TableError
 from mtritc._tables._header import HEAD_ROWS, Row, find_header
 from mtritc._tables._table import Table, filled_rows, from_rows
+from mtritc._wording import quoted
 
 MAX_CELLS = 50_000_000
 MAX_UNZIPPED = 2 * 10**9
@@ -24,7 +25,7 @@ def read_workbook(stream: BinaryIO, wanted: Collection[str], sheet: str | None) 
         book = calamine.CalamineWorkbook.from_filelike(stream)
         sheet = _choose_sheet(book, wanted) if sheet is None else sheet
         if sheet not in book.sheet_names:
-            raise TableError(f"There is no sheet {sheet!r}, only {listing(book.sheet_names)}.")
+            raise TableError(f"There is no sheet {sheet!r}, only {quoted(book.sheet_names)}.")
         return from_rows(_rows(book, sheet), wanted, f"sheet {sheet!r}")
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         problem = "is damaged, has a password, or is not a workbook"
@@ -78,7 +79,7 @@ def _choose_sheet(book: calamine.CalamineWorkbook, wanted: Collection[str]) -> s
     if not best:
         raise TableError("The file is empty.")
     if len(best) > 1:
-        raise TableError(f"The table could be on any of {listing(best)}. Name one with --sheet.")
+        raise TableError(f"The table could be on any of {quoted(best)}. Name one with --sheet.")
     return best[0]
 
 

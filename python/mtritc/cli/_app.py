@@ -8,8 +8,8 @@ from typer import BadParameter, Exit, Option, Typer
 from mtritc.cli import _options as o
 
 if TYPE_CHECKING:
-    from mtritc._tables._examples import Roles
     from mtritc._tables._files import Source
+    from mtritc._tables._roles import Roles
 
 app = Typer(
     no_args_is_help=True,
@@ -24,7 +24,7 @@ def _version(asked: bool) -> None:
     if asked:
         from mtritc import __version__
         from mtritc._isa import ISA, core
-        from mtritc.cli._terminal import count
+        from mtritc._wording import count
 
         level = "x86-64-v3 (AVX2)" if ISA == "v3" else ISA
         threads = count(core.thread_count(), "thread")
@@ -137,7 +137,7 @@ def evaluate(
     categories: o.Categories = None,
     models: Annotated[
         str, Option(metavar="A,B", help="Any of fit's models, and the baselines.")
-    ] = "auto,mtritc,forest,linear",
+    ] = ",".join(o.COMPARED),
     folds: Annotated[int, Option(min=2, metavar="N", help="The number of folds.")] = 5,
     group: o.Group = None,
     time: o.Time = None,
@@ -156,7 +156,7 @@ def evaluate(
     unless --group or --time is given.
     """
     chosen = list(dict.fromkeys(name.strip().lower() for name in models.split(",")))
-    known = [*o.ModelName, "forest", "linear"]
+    known = [*o.ModelName, *o.BASELINES]
     for name in (name for name in chosen if name not in known):
         raise BadParameter(f"{name!r} is not one of {', '.join(known)}.", param_hint="--models")
     roles = _roles(targets, last, ids, ignore, categories, group, time)
@@ -219,6 +219,6 @@ def _roles(
         raise BadParameter("Give either --targets A,B or --last N.")
     if group and time:
         raise BadParameter("Give either --group or --time.")
-    from mtritc._tables._examples import Roles
+    from mtritc._tables._roles import Roles
 
     return Roles(targets or (), last, ids or (), ignore or (), categories or (), group, time)

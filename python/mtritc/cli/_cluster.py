@@ -8,17 +8,17 @@ from typing import Any
 from pandas.api.types import is_numeric_dtype
 from sklearn.model_selection import ShuffleSplit
 
-from mtritc._latent import LatentRegressor
 from mtritc._model_file._snapshot import save, snapshot
 from mtritc._search import PathSearchCV
-from mtritc._tables._cells import TableError, listing
-from mtritc._tables._examples import Roles, _targets, find_columns
+from mtritc._tables._cells import TableError
+from mtritc._tables._roles import Roles, choose_targets, find_columns
 from mtritc._tables._table import Table
+from mtritc._wording import count, names, quoted
 from mtritc.cli._models import OFFERS
 from mtritc.cli._outputs import check_output
 from mtritc.cli._rewording import reworded
 from mtritc.cli._summary import say_facts
-from mtritc.cli._terminal import count, names, say, shows_progress
+from mtritc.cli._terminal import say, shows_progress
 
 try:
     import dask.dataframe as dd
@@ -27,6 +27,8 @@ except ImportError as error:
     raise ImportError(
         "--scheduler needs Dask: pip install 'dask[array,dataframe,distributed]'"
     ) from error
+
+_ON_DASK = ("mtritc", "mkrr", "okl", "mmr", "mslr")
 
 
 def run(address: str, folder: Path, roles: Roles, name: str, seed: int, output: Path) -> None:
@@ -62,13 +64,12 @@ def run(address: str, folder: Path, roles: Roles, name: str, seed: int, output: 
 
 
 def _search(name: str, seed: int) -> Any:
-    search = OFFERS[name].make()
-    tuned = search._template() if hasattr(search, "_template") else None
-    if not isinstance(tuned, LatentRegressor):
+    if name not in _ON_DASK:
         raise ValueError(
             f"{OFFERS[name].title} needs all the rows in memory. With --scheduler, --model must "
-            "be mtritc, mkrr, okl, mmr or mslr."
+            f"be one of {names(_ON_DASK)}."
         )
+    search = OFFERS[name].make()
     owner = search.estimator if isinstance(search, PathSearchCV) else search
     owner.set_params(solver="nystrom", random_state=seed)
     held_out = ShuffleSplit(1, test_size=0.2, random_state=seed)
@@ -80,10 +81,10 @@ def _columns(frame: Any, roles: Roles) -> list[list[str]]:
     table = Table(list(frame.columns), iter(()))
     named, ids, ignored = (find_columns(table, n) for n in (roles.targets, roles.ids, roles.ignore))
     used = [j for j in range(len(table.names)) if j not in ids + ignored]
-    targets = _targets(table, named, roles.last, used)
+    targets = choose_targets(table, named, roles.last, used)
     if words := [table.names[j] for j in used if not is_numeric_dtype(frame.dtypes.iloc[j])]:
         raise TableError(
-            f"With --scheduler, features and targets must be numbers, unlike {listing(words)}. "
+            f"With --scheduler, features and targets must be numbers, unlike {quoted(words)}. "
             "Encode those, or name them in --ignore."
         )
     features = [j for j in used if j not in targets]

@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from mtritc._atomic import write_atomically
-from mtritc._report._figures import digits
-from mtritc._tables._examples import Examples, Roles, read_examples
+from mtritc._tables._examples import Examples, read_examples
 from mtritc._tables._files import Source
+from mtritc._tables._roles import Roles
+from mtritc._wording import digits
 from mtritc.cli._held_out import compare
-from mtritc.cli._models import TableModel
+from mtritc.cli._models import OFFERS, TableModel
+from mtritc.cli._options import BASELINES
 from mtritc.cli._outputs import check_output
 from mtritc.cli._summary import describe, say_errors, say_read, size
 from mtritc.cli._terminal import complain, say, say_table, shows_progress
@@ -58,10 +60,12 @@ def evaluate_table(
     say()
     say(f"Mean relative error on {comparison.folds}")
     ranking = comparison.ranking
+    options = {OFFERS[name].title: name for name in models if name not in BASELINES}
     rows = [
-        [name, digits(row.relative, 3), f"{row.seconds:.1f}"] for name, row in ranking.iterrows()
+        [name, digits(row.relative, 3), f"{row.seconds:.1f}", options.get(name, "(a baseline)")]
+        for name, row in ranking.iterrows()
     ]
-    say_table(["model", "relative", "seconds"], rows)
+    say_table(["model", "relative", "seconds a fold", "fit --model"], rows)
     best = ranking.index[0]
     say_errors(f"Error of {best}", comparison.errors[best].to_dict("index"))
     if report is not None:

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from mtritc._model_file._snapshot import as_json, save
-from mtritc._tables._examples import Roles, read_examples
+from mtritc._tables._examples import read_examples
 from mtritc._tables._files import Source
+from mtritc._tables._roles import Roles
+from mtritc._wording import count
 from mtritc.cli._held_out import compare
 from mtritc.cli._models import OFFERS, TableModel
 from mtritc.cli._outputs import check_output
 from mtritc.cli._summary import say_errors, say_read
-from mtritc.cli._terminal import complain, count, say, shows_progress
+from mtritc.cli._terminal import complain, say, shows_progress
 
 _ENOUGH_ROWS = 1500  # more held-out rows would cost a fit each time, and change little
 

@@ -12,8 +12,9 @@ from mtritc import evaluate
 from mtritc._report._comparison import Comparison
 from mtritc._tables._examples import Examples
 from mtritc._types import Indices
+from mtritc._wording import count
 from mtritc.cli._models import OFFERS, TableModel
-from mtritc.cli._terminal import count, shows_progress
+from mtritc.cli._terminal import shows_progress
 
 
 def make_folds(data: Examples, most: int, seed: int) -> tuple[list[tuple[Indices, Indices]], str]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from mtritc._model_file._schema import read_model
+from mtritc._wording import count, names
 from mtritc.cli._predict import features_of, targets_of
 from mtritc.cli._summary import say_errors, say_facts
-from mtritc.cli._terminal import count, names, say, say_table
+from mtritc.cli._terminal import say, say_table
 
 
 def run(path: Path, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import has_fit_parameter
 
 import mtritc
@@ -15,6 +15,7 @@ from mtritc._model_file._contents import Contents, Encoded
 from mtritc._model_file._snapshot import snapshot
 from mtritc._scaling import Scaling
 from mtritc._types import Array
+from mtritc.cli._baselines import forest, linear
 from mtritc.cli._rewording import reworded
 
 _INNER_FOLDS = 5
@@ -26,18 +27,6 @@ class Offer(NamedTuple):
     title: str
     make: Callable[[], Any]
     takes_gaps: bool = True
-
-
-def _forest() -> Any:
-    from sklearn.ensemble import ExtraTreesRegressor
-
-    return Baseline(ExtraTreesRegressor(n_jobs=-1))
-
-
-def _linear() -> Any:
-    from sklearn.linear_model import RidgeCV
-
-    return Baseline(RidgeCV(np.logspace(-3, 6, 19), alpha_per_target=True))
 
 
 OFFERS = {
@@ -53,8 +42,8 @@ OFFERS = {
     "multiple-kernel-svr": Offer(
         "Multiple-kernel SVR", lambda: mtritc.SVRCV(kernels="auto"), False
     ),
-    "forest": Offer("Extra trees", _forest),
-    "linear": Offer("Linear (ridge)", _linear),
+    "forest": Offer("Extra trees", forest),
+    "linear": Offer("Linear (ridge)", linear),
 }
 
 
@@ -104,35 +93,3 @@ class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _encoded(self, X: pd.DataFrame) -> Any:
         return X if self.encoder_ is None else self.encoder_.transform(X)
-
-
-class Baseline(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """A scikit-learn regressor on z-scores. With gaps in y, each target gets its own."""
-
-    def __init__(self, model: Any, random_state: int = 0, verbose: bool = False) -> None:
-        self.model = model
-        self.random_state = random_state
-        self.verbose = verbose
-
-    def fit(self, X: Array, y: pd.DataFrame) -> "Baseline":
-        """Fits every known value of y."""
-        model, ones = clone(self.model), np.ones(len(X))
-        if "random_state" in model.get_params():
-            model.set_params(random_state=self.random_state)
-        self.inputs_, self.outputs_ = (
-            Scaling.standard(X, ones),
-            Scaling.standard(y.to_numpy(), ones),
-        )
-        X, Y = self.inputs_.apply(X), self.outputs_.apply(y.to_numpy())
-        if Y.shape[1] > 1 and not np.isnan(Y).any():
-            self.models_ = [model.fit(X, Y)]
-        else:
-            self.models_ = [clone(model).fit(X[~np.isnan(t)], t[~np.isnan(t)]) for t in Y.T]
-        return self
-
-    def predict(self, X: Array) -> Array:
-        """A column for each target."""
-        rows = self.inputs_.apply(X)
-        return self.outputs_.invert(
-            np.column_stack([model.predict(rows) for model in self.models_])
-        )

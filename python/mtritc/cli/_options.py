@@ -23,6 +23,10 @@ class ModelName(str, Enum):
     multiple_kernel_svr = "multiple-kernel-svr"
 
 
+BASELINES = ("forest", "linear")  # these can only be evaluated
+COMPARED = ("auto", "mtritc", *BASELINES)
+
+
 class Mark(str, Enum):
     """A decimal mark."""
 

@@ -18,8 +18,9 @@ from mtritc._tables._files import Source, open_table
 from mtritc._tables._output import CsvWriter
 from mtritc._tables._queries import Feature, Queries
 from mtritc._types import Array
+from mtritc._wording import count, names
 from mtritc.cli._outputs import check_output
-from mtritc.cli._terminal import complain, count, names, shows_progress
+from mtritc.cli._terminal import complain, shows_progress
 
 
 def features_of(model: Contents) -> list[Feature]:
@@ -48,7 +49,6 @@ def run(
     header = [name + suffix for name in targets_of(model) for suffix in suffixes]
     separator = "\t" if output and output.suffix.lower() == ".tsv" else ","
     rows_on_screen = output is None and sys.stdout.isatty()
-    voids: list[int] = []
     with (
         open_table(source, model.features or ()) as table,
         replacing(output) if output else nullcontext(sys.stdout.buffer) as stream,
@@ -58,36 +58,35 @@ def run(
         copied = [f"{name} (given)" if name in header else name for name in queries.id_names]
         writer = CsvWriter(stream, copied + header, separator)
         for identifiers, X in queries:
-            try:
-                predictions = _predict(model, X, coverage)
-            except KernelOverflow as error:
-                row = X.index[error.args[0]]
-                raise TableError(f"Row {row} has a number too large to predict from.") from None
-            void = X.isna().all(axis=1).to_numpy()
-            predictions[void] = np.nan  # a note, or a row of units
-            voids += X.index[void].tolist()
-            writer.write(identifiers, predictions)
+            writer.write(identifiers, _predict(model, X, coverage))
             advance(len(X))
         writer.close()
-    if voids:
-        complain(
-            "note", f"No feature has a value, so nothing is predicted, in row {names(voids, 5)}."
-        )
-    if queries.missing:
-        cells = count(queries.missing.total(), "cell")
-        complain(
-            "note", f"Filled in {cells} without a value, in {names(list(queries.missing), 5)}."
-        )
-    for name, (rows, first) in queries.unseen.items():
-        where = f"In {count(rows, 'row')}, {name}"
-        complain("note", f"{where} has a category that the model does not know, such as {first!r}.")
+    _note_gaps(queries)
 
 
 def _predict(model: Contents, X: pd.DataFrame, coverage: float | None) -> Array:
-    """Each target's prediction, followed by its bounds."""
+    """Each target's prediction, followed by its bounds. A row with no value gets none."""
     codes = X.to_numpy() if model.encoder is None else model.encoder.read(X)
-    middle = model.form.predict(codes).reshape(len(X), -1)
-    if coverage is None or model.calibration is None:
-        return middle
-    radius = model.calibration.radius(model.form, codes, coverage)
-    return np.stack([middle, middle - radius, middle + radius], axis=-1).reshape(len(X), -1)
+    try:
+        result = model.form.predict(codes)
+        if coverage is not None and model.calibration is not None:
+            middle = result.reshape(len(X), -1)
+            radius = model.calibration.radius(model.form, codes, coverage)
+            result = np.stack([middle, middle - radius, middle + radius], axis=-1)
+    except KernelOverflow as error:
+        row = X.index[error.args[0]]
+        raise TableError(f"Row {row} has a number too large to predict from.") from None
+    result[np.isnan(codes).all(axis=1)] = np.nan
+    return result.reshape(len(X), -1)
+
+
+def _note_gaps(queries: Queries) -> None:
+    if queries.voids:
+        where = names(queries.voids, 5)
+        complain("note", f"No feature has a value, so nothing is predicted, in row {where}.")
+    if queries.missing:
+        cells, where = count(queries.missing.total(), "cell"), names(list(queries.missing), 5)
+        complain("note", f"Filled in {cells} without a value, in {where}.")
+    for name, (rows, first) in queries.unseen.items():
+        where = f"In {count(rows, 'row')}, {name}"
+        complain("note", f"{where} has a category that the model does not know, such as {first!r}.")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from mtritc._encoding import MAX_CATEGORIES
-from mtritc._report._figures import digits
 from mtritc._tables._examples import Examples
-from mtritc.cli._terminal import count, names, say, say_table
+from mtritc._wording import count, digits, names
+from mtritc.cli._terminal import say, say_table
 
 
 def describe(data: Examples) -> dict[str, str]:
@@ -57,4 +57,4 @@ def say_errors(heading: str, errors: Mapping[str, Mapping[str, float | None]]) -
         for name, e in errors.items()
     ]
     say_table(["target", "RMSE", "MAE", "relative"], rows)
-    say("RMSE and MAE are in each target's units. Relative is 0 if perfect, and 1 for the mean.")
+    say("RMSE and MAE are in the target's units. Relative: 0 is perfect, 1 is guessing the mean.")

@@ -34,17 +34,6 @@ def complain(kind: str, message: object) -> None:
     tqdm.write(f"{kind.capitalize()}: {printable(' '.join(str(message).split()))}", sys.stderr)
 
 
-def count(number: int, noun: str) -> str:
-    """Such as "1 row" and "1,200 rows"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def names(items: Sequence[object], most: int = 12) -> str:
-    """The first few, with commas between them."""
-    shown = ", ".join(map(str, items[:most]))
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
-
-
 def say_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """The first column is aligned left, and the others right."""
     cells = [[printable(cell) for cell in row] for row in (header, *rows)]
