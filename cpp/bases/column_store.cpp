@@ -37,47 +37,59 @@ void ColumnStore::append(const MatrixView& block) {
   cols_ += width_;
 }
 
-template <class T>
-double ColumnStore::project_out_as(MatrixSlot block, const MatrixView& image) const {
-  // Each thread has its own rows, the same in both passes, so they stay in its cache.
+/// Calls multiply(part, row, height, col, cols, tile, next tile) on all of W. Each thread has its
+/// own rows, the same in every pass, so they stay in its cache.
+template <class T, class Multiply>
+void ColumnStore::for_tiles(const Multiply& multiply) const {
   const Index parts = thread_count();
   const Index length = round_up(ceil_div(rows_, parts), 8);
-  const auto for_tiles = [&](const auto& multiply) {
-    const auto run = [&](Index part, int) {
-      const Index end = std::min(rows_, (part + 1) * length);
-      for (Index col = 0; col < cols_; col += slab_width_) {
-        for (Index row = part * length; row < end; row += kTile) {
-          const Index height = std::min(kTile, end - row);
-          const T* tile = &slab<T>(col / slab_width_)(row, 0);
-          const Index next_height = std::min(kTile, end - row - height);
-          multiply(part, row, height, col, std::min(slab_width_, cols_ - col), tile,
-                   std::span(tile + height * slab_width_, next_height * slab_width_));
-        }
+  const auto run = [&](Index part, int) {
+    const Index end = std::min(rows_, (part + 1) * length);
+    for (Index col = 0; col < cols_; col += slab_width_) {
+      for (Index row = part * length; row < end; row += kTile) {
+        const Index height = std::min(kTile, end - row);
+        const T* tile = &slab<T>(col / slab_width_)(row, 0);
+        const Index next_height = std::min(kTile, end - row - height);
+        multiply(part, row, height, col, std::min(slab_width_, cols_ - col), tile,
+                 std::span(tile + height * slab_width_, next_height * slab_width_));
       }
-    };
-    parallel_for(parts, volume(2, cols_, block.size()), run, Schedule::fixed);
+    }
   };
+  parallel_for(parts, volume(2, cols_, rows_, width_), run, Schedule::fixed);
+}
 
+template <class T>
+Matrix ColumnStore::overlaps_as(const MatrixView& image) const {
   const MatrixOf<T> rounded = padded<T>(image, rows_, width_);
-  Matrix sums = Matrix::Zero(parts * cols_, width_);
-  for_tiles(
+  Matrix sums = Matrix::Zero(thread_count() * cols_, width_);
+  for_tiles<T>(
       [&](Index part, Index row, Index height, Index col, Index cols, const T* tile, auto next) {
         simd::multiply_add<T>({tile, 1, slab_width_}, &rounded(row, 0), width_, cols, height,
                               width_, &sums(part * cols_ + col, 0), width_, next);
       });
-  for (Index part = 1; part < parts; ++part)
-    sums.topRows(cols_) += sums.middleRows(part * cols_, cols_);
+  for (Index first = cols_; first < sums.rows(); first += cols_)
+    sums.topRows(cols_) += sums.middleRows(first, cols_);
+  return sums.topLeftCorner(cols_, image.cols());
+}
 
-  const MatrixOf<T> overlaps = -sums.topRows(cols_).cast<T>();
-  for_tiles([&](Index, Index row, Index height, Index col, Index cols, const T* tile, auto next) {
-    simd::multiply_add<T>({tile, slab_width_, 1}, &overlaps(col, 0), width_, height, cols, width_,
-                          &block(row, 0), block.outerStride(), next);
-  });
-  return sums.topRows(cols_).squaredNorm();
+template <class T>
+void ColumnStore::subtract_as(MatrixSlot block, const Matrix& X) const {
+  const MatrixOf<T> minus = -X.cast<T>();
+  for_tiles<T>(
+      [&](Index, Index row, Index height, Index col, Index cols, const T* tile, auto next) {
+        simd::multiply_add<T>({tile, slab_width_, 1}, &minus(col, 0), width_, height, cols, width_,
+                              &block(row, 0), block.outerStride(), next);
+      });
+}
+
+Matrix ColumnStore::overlaps(const MatrixView& image) const {
+  return single_ ? overlaps_as<float>(image) : overlaps_as<double>(image);
 }
 
 double ColumnStore::project_out(MatrixSlot block, const MatrixView& image) const {
-  return single_ ? project_out_as<float>(block, image) : project_out_as<double>(block, image);
+  const Matrix X = overlaps(image);
+  single_ ? subtract_as<float>(block, X) : subtract_as<double>(block, X);
+  return X.squaredNorm();
 }
 
 Matrix ColumnStore::combine(const MatrixView& X) const {

@@ -15,6 +15,9 @@ class ColumnStore {
   [[nodiscard]] Index cols() const { return cols_; }
   void append(const MatrixView& block);
 
+  /// Wᵀ image in W's precision, for an image no wider than a block.
+  [[nodiscard]] Matrix overlaps(const MatrixView& image) const;
+
   /// block −= W Wᵀ image, in W's precision: enough for a correction that is itself small.
   /// Returns ‖Wᵀ image‖².
   double project_out(MatrixSlot block, const MatrixView& image) const;
@@ -25,8 +28,12 @@ class ColumnStore {
  private:
   template <class T>
   Eigen::Map<MatrixOf<T>> slab(Index number) const;
+  template <class T, class Multiply>
+  void for_tiles(const Multiply& multiply) const;
   template <class T>
-  double project_out_as(MatrixSlot block, const MatrixView& image) const;
+  [[nodiscard]] Matrix overlaps_as(const MatrixView& image) const;
+  template <class T>
+  void subtract_as(MatrixSlot block, const Matrix& X) const;
 
   Index rows_;
   Index width_;

@@ -35,6 +35,9 @@ class Lanczos {
   /// The residual of B = V X, in coordinates that are orthonormal in the inner product of M⁻¹.
   [[nodiscard]] Matrix residual(const MatrixView& X) const;
 
+  /// Wᵀ R: a right-hand side in the basis, as G is for the targets.
+  [[nodiscard]] Matrix project(const MatrixView& R) const { return W_.overlaps(R); }
+
   /// V X.
   [[nodiscard]] Matrix combine(const MatrixView& X) const;
 

@@ -24,6 +24,11 @@ class LanczosBasis {
   /// The X of B = V X, whose column j solves (M K + ridges[j] · I) b = diag(weights) Y mix.col(j).
   [[nodiscard]] Matrix solve(const Vector& ridges, const MatrixView& mix) const;
 
+  /// The same for any right-hand sides, given in the basis.
+  [[nodiscard]] Matrix solve_projected(const Vector& ridges, const MatrixView& right) const {
+    return rotation_.rotate_back(T_.solve(ridges, rotation_.rotate(right)));
+  }
+
  private:
   BandReduction rotation_;
   Tridiagonal T_;

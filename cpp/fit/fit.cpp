@@ -10,7 +10,7 @@ std::vector<Fit> fit_dense(const Path& path) {
   const DenseBasis basis(path.K.features(), path.M);
   std::vector<Fit> fits = path.solve(
       basis.reduce(path.Y),
-      [&](const Alternation& state, const Penalty&) { return basis.coefficients(state.Z()); });
+      [&](const Matrix& Z, const Matrix&, const Penalty&) { return basis.coefficients(Z); });
   Fit& hardest = fits[path.weakest];
   if (path.K.exact()) path.check(hardest);
   if (hardest.outcome == Outcome::converged && hardest.optimality > path.options.tolerance) {

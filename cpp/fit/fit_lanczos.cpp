@@ -53,7 +53,7 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
     if (!penalty.learns_structure()) break;
     const double square = symmetric_eigen(inner(X, G - ridge * X)).values[0];  // of XᵀTX
     const double next = std::min(cap, penalty.ridge(penalty.length(std::sqrt(std::abs(square)))));
-    if ((next < 1.3 * ridge && next > ridge / 1.3) || next > 1e3 * norm || next < 1e-15 * norm)
+    if ((next < 1.1 * ridge && next > ridge / 1.1) || next > 1e3 * norm || next < 1e-15 * norm)
       break;
     ridge = next;
   }
@@ -61,7 +61,8 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
 
   // Rounding in K V acts like noise in the targets, of the size of ε · rms(K) · ‖B‖ in each row.
   const auto rows = static_cast<double>(path.Y.rows());
-  const double epsilon = path.K.stored().precision() == Precision::float32 ? 1e-7 : 4e-16;
+  const KernelOperator& K = path.K.stored();
+  const double epsilon = K.precision() == Precision::float32 ? 1e-7 * K.rounded_share() : 4e-16;
   const double rounding = epsilon * lanczos.T().columns.norm() / std::sqrt(rows);
   const Vector ridges = Vector::Constant(X.cols(), ridge);
   const Matrix each = Matrix::Identity(X.cols(), X.cols());
@@ -118,9 +119,19 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
       const Vector ridges = ridges_of(U, penalty);
       return basis.solve(ridges, U * (ridges / penalty.lambda1).asDiagonal());
     };
-    std::vector<Fit> fits =
-        path.solve(basis.problem(), [&](const Alternation& state, const Penalty& penalty) {
-          return lanczos.combine(coordinates(state.U(), penalty));
+    // The basis is in float32 too. K magnifies that error only along its leading eigenvectors,
+    // which the basis holds, so one step of iterative refinement removes it.
+    const double share = path.K.stored().rounded_share();
+    const bool refine = single && share < 1 && noise / share > 0.03;
+    std::vector<Fit> fits = path.solve(
+        basis.problem(), [&](const Matrix&, const Matrix& U, const Penalty& penalty) -> Matrix {
+          Matrix B = lanczos.combine(coordinates(U, penalty));
+          if (!refine || B.size() == 0) return B;
+          const Vector ridges = ridges_of(U, penalty);
+          const Matrix residual =
+              path.latent_residual(B, U, path.M.apply(path.K.stored().apply(B)), penalty) *
+              (ridges / penalty.lambda1).asDiagonal();
+          return B + lanczos.combine(basis.solve_projected(ridges, lanczos.project(residual)));
         });
 
     Fit& hardest = fits[path.weakest];

@@ -76,10 +76,9 @@ class Filling {
     Fit fit;
     Matrix residual;
     if (basis_) {
-      fit = path.solve(basis_->reduce(Y), [&](const Alternation& state, const Penalty&) {
-        residual = M_.weights().asDiagonal() *
-                   (Y - product(basis_->values(state.Z()), state.U().transpose()));
-        return whole ? basis_->coefficients(state.Z()) : Matrix();
+      fit = path.solve(basis_->reduce(Y), [&](const Matrix& Z, const Matrix& U, const Penalty&) {
+        residual = M_.weights().asDiagonal() * (Y - product(basis_->values(Z), U.transpose()));
+        return whole ? basis_->coefficients(Z) : Matrix();
       })[0];
       if (whole && K_.exact()) path.check(fit);
     } else {

@@ -2,6 +2,7 @@
 
 #include "common/parallel.hpp"
 #include "linalg/products.hpp"
+#include "linalg/small.hpp"
 
 namespace mtritc {
 
@@ -50,16 +51,25 @@ std::vector<Fit> PenaltyPath::empty_fits(Index centers, Index targets) const {
   return {penalties.size(), empty};
 }
 
-std::vector<Fit> PenaltyPath::solve(
-    const Reduced& problem,
-    const std::function<Matrix(const Alternation&, const Penalty&)>& coefficients) const {
+std::vector<Fit> PenaltyPath::solve(const Reduced& problem,
+                                    const Coefficients& coefficients) const {
+  // U lies in the span of R's rows. With more targets than rows, Rᵀ = E S leaves a square problem.
+  Matrix E;
+  Reduced square;
+  if (problem.R.cols() > problem.R.rows() && start == nullptr) {
+    auto [Q, S] = thin_qr(problem.R.transpose());
+    E = std::move(Q);
+    square = {problem.H, S.transpose(), problem.total};
+  }
   const SearchOptions search{options.max_rank, options.max_rounds, 0.2 * options.tolerance,
                              start_norm, start};
   std::vector<Fit> fits(penalties.size());
   parallel_for(std::ssize(fits), 1e9, [&](Index i, int) {
-    const auto [state, converged] = minimize(problem, penalties[i], search);
-    fits[i] = {.B = coefficients(state, penalties[i]),
-               .U = state.U(),
+    const bool squared = E.size() > 0 && penalties[i].learns_structure();
+    const auto [state, converged] = minimize(squared ? square : problem, penalties[i], search);
+    const Matrix U = squared ? product(E, state.U()) : state.U();
+    fits[i] = {.B = coefficients(state.Z(), U, penalties[i]),
+               .U = U,
                .history = state.history(),
                .outcome = converged ? Outcome::converged : Outcome::round_limit,
                .objective = state.objective(),
@@ -71,6 +81,12 @@ std::vector<Fit> PenaltyPath::solve(
   return fits;
 }
 
+Matrix Path::latent_residual(const Matrix& B, const Matrix& U, const Matrix& image,
+                             const Penalty& penalty) const {
+  return M.weights().asDiagonal() * product(Y, U) - product(image, inner(U, U)) -
+         penalty.lambda1 * B;
+}
+
 Path::Checked Path::check(Fit& fit) const {
   const Penalty& penalty = penalties[weakest];
   const Matrix weighted = M.weights().asDiagonal() * Y;
@@ -80,7 +96,7 @@ Path::Checked Path::check(Fit& fit) const {
   fit.objective = objective(total, moments, fit.U, penalty);
 
   const Matrix right = product(weighted, fit.U);
-  Matrix residual = right - product(image, inner(fit.U, fit.U)) - penalty.lambda1 * fit.B;
+  Matrix residual = latent_residual(fit.B, fit.U, image, penalty);
   fit.optimality = 0;
   if (fit.U.cols() == 0) return {latent, residual};
 

@@ -13,10 +13,12 @@ struct PenaltyPath {
   PenaltyPath(std::vector<Penalty> all_penalties, const FitOptions& fit_options,
               double sum_of_squares, double kernel_scale);
 
-  /// One fit for each penalty. `coefficients` takes a minimum back to B.
-  [[nodiscard]] std::vector<Fit> solve(
-      const Reduced& problem,
-      const std::function<Matrix(const Alternation&, const Penalty&)>& coefficients) const;
+  /// Takes a minimum, as Z and U, back to B.
+  using Coefficients = std::function<Matrix(const Matrix& Z, const Matrix& U, const Penalty&)>;
+
+  /// One fit for each penalty.
+  [[nodiscard]] std::vector<Fit> solve(const Reduced& problem,
+                                       const Coefficients& coefficients) const;
 
   /// The fits when there is nothing to fit.
   [[nodiscard]] std::vector<Fit> empty_fits(Index centers, Index targets) const;
@@ -39,9 +41,13 @@ struct Path : PenaltyPath {
   Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
        std::vector<Penalty> all_penalties, const FitOptions& fit_options);
 
+  /// The A-step's residual, diag(weights) Y U − M K B UᵀU − λ1 B, where `image` is M K B.
+  [[nodiscard]] Matrix latent_residual(const Matrix& B, const Matrix& U, const Matrix& image,
+                                       const Penalty& penalty) const;
+
   struct Checked {
     Matrix latent;    ///< K B
-    Matrix residual;  ///< of the A-step: diag(weights) Y U − M K B UᵀU − λ1 B
+    Matrix residual;  ///< of the A-step
   };
 
   /// Sets the objective and the optimality of the weakest penalty's fit from the full problem.

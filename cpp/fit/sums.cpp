@@ -53,8 +53,8 @@ std::vector<Fit> fit_sums(const Gram& landmarks, PivotedCholesky factor, const S
   const DenseReduction rotation(sums.sparse - product(sums.thin, sums.thin.transpose()));
   Reduced problem{rotation.tridiagonal(), rotation.rotate(sums.R), sums.total};
   if (problem.H.make_definite() > 1e-9) throw IndefiniteLoss();
-  return path.solve(problem, [&](const Alternation& state, const Penalty&) {
-    return features.coefficients(rotation.rotate_back(state.Z()));
+  return path.solve(problem, [&](const Matrix& Z, const Matrix&, const Penalty&) {
+    return features.coefficients(rotation.rotate_back(Z));
   });
 }
 

@@ -19,6 +19,16 @@ Index panel_size(const Gram& gram, Index panel) {
   return std::min(kTile, gram.size() - panel * kTile);
 }
 
+/// Writes the kernel between out.rows() ≤ kTile of `rows`, from `first`, and all the centres.
+void write_strip(const Gram& gram, const Gram::Rows& rows, Index first, MatrixSlot out) {
+  auto tile = scratch_tile();
+  for (Index panel = 0; panel < gram.panels(); ++panel) {
+    gram.tile(rows, first, out.rows(), panel, tile.data());
+    const Index cols = panel_size(gram, panel);
+    out.middleCols(panel * kTile, cols) = tile.topLeftCorner(out.rows(), cols);
+  }
+}
+
 }  // namespace
 
 void kernel_matrix(const Gram& gram, MatrixSlot out) {
@@ -42,14 +52,24 @@ void kernel_matrix(const Gram& gram, const MatrixView& X, MatrixSlot out) {
   require(out.rows() == X.rows() && out.cols() == gram.size(), "The output has the wrong shape.");
   const double flops = volume(out.size(), gram.entry_flops());
   parallel_ranges(X.rows(), kTile, flops, [&](Index first, Index count) {
-    const Gram::Rows rows = gram.pack(X.middleRows(first, count));
-    auto tile = scratch_tile();
-    for (Index panel = 0; panel < gram.panels(); ++panel) {
-      gram.tile(rows, 0, count, panel, tile.data());
-      const Index cols = panel_size(gram, panel);
-      out.block(first, panel * kTile, count, cols) = tile.topLeftCorner(count, cols);
-    }
+    write_strip(gram, gram.pack(X.middleRows(first, count)), 0, out.middleRows(first, count));
   });
+}
+
+Matrix kernel_columns(const Gram& gram, std::span<const Index> columns) {
+  const Gram chosen = gram.subset(columns);
+  Matrix out(gram.size(), chosen.size());
+  const double flops = volume(out.size(), gram.entry_flops());
+  parallel_ranges(gram.size(), kTile, flops, [&](Index first, Index count) {
+    write_strip(chosen, gram.centers(), first, out.middleRows(first, count));
+  });
+  return out;
+}
+
+Indices spread_rows(Index rows, Index count) {
+  Indices chosen(count);
+  for (Index i = 0; i < count; ++i) chosen[i] = i * rows / count;
+  return chosen;
 }
 
 Expansion::Expansion(const Gram& gram, const MatrixView& coef)

@@ -10,6 +10,12 @@ void kernel_matrix(const Gram& gram, MatrixSlot out);
 /// Writes K(X, centres).
 void kernel_matrix(const Gram& gram, const MatrixView& X, MatrixSlot out);
 
+/// K(centres, centres[columns]).
+Matrix kernel_columns(const Gram& gram, std::span<const Index> columns);
+
+/// `count` row numbers, spread evenly over `rows`.
+Indices spread_rows(Index rows, Index count);
+
 /// The function x ↦ Σᵢ k(x, centreᵢ) coefᵢ, through which every kernel model predicts.
 class Expansion {
  public:

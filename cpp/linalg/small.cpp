@@ -35,6 +35,15 @@ Spectrum symmetric_eigen(const MatrixView& A) {
 }
 
 QR thin_qr(const MatrixView& A) {
+  // Cholesky QR is all matrix products, and is as accurate while the columns are far from parallel.
+  if (A.cols() > 16 && A.rows() >= A.cols()) {
+    const Matrix gram = inner(A, A);
+    if (const auto R = cholesky(gram)) {
+      const Matrix inverse = solve_upper(*R, Matrix::Identity(A.cols(), A.cols()));
+      const double growth = gram.diagonal().dot(inverse.rowwise().squaredNorm());
+      if (growth < volume(100, A.cols())) return {product(A, inverse), *R};
+    }
+  }
   const Householder qr{Eigen::MatrixXd(A)};
   const Index rank = std::min(A.rows(), A.cols());
   const Matrix R = qr.matrixQR().topRows(rank).triangularView<Eigen::Upper>();

@@ -5,25 +5,62 @@
 #include <type_traits>
 
 #include "common/parallel.hpp"
+#include "kernels/evaluate.hpp"
 #include "linalg/microkernel.hpp"
 #include "linalg/products.hpp"
+#include "linalg/small.hpp"
 
 namespace mtritc {
 namespace {
 
 constexpr Index kArea = kTile * kTile;
+constexpr Index kSplitRows = 2000;  // below this, finding L would be a tenth of a fit
 
 /// Tiles are handed to the threads in runs of this many.
 Index run_length(Index tiles) { return std::clamp<Index>(tiles / 32, 1, 32); }
+
+/// L: Nyström's approximation to K's leading eigenvectors, if they make up most of K.
+Matrix leading_factor(const Gram& gram) {
+  constexpr Index kRank = 16;
+  constexpr Index kSample = 64;
+  const Indices sample = spread_rows(gram.size(), kSample);
+  Matrix among(kSample, kSample);
+  kernel_matrix(gram.subset(sample), among);
+  const auto [values, vectors] = symmetric_eigen(among);
+  const Index rank = (values.head(kRank).array() > 1e-4 * values[0]).count();
+  if (!(values.head(rank).squaredNorm() > 0.85 * values.squaredNorm())) return {};
+  return product(
+      kernel_columns(gram, sample),
+      vectors.leftCols(rank) * values.head(rank).cwiseSqrt().cwiseInverse().asDiagonal());
+}
 
 }  // namespace
 
 KernelOperator::KernelOperator(const Gram& gram, Precision precision, double bytes)
     : gram_(gram), precision_(precision), tiles_(lower_tiles(gram.panels())) {
-  if (precision == Precision::float32) {
-    store(singles_, bytes);
-  } else {
+  if (precision == Precision::float64) {
     store(doubles_, bytes);
+    return;
+  }
+  const bool whole = volume(tiles_.size(), kArea, sizeof(float)) <= bytes;
+  if (whole && size() >= kSplitRows) split(leading_factor(gram));
+  store(singles_, bytes);
+  if (thin_.size() > 0) {
+    const Eigen::Map<const Eigen::VectorXf> rest(singles_.data(), stored_ * kArea);
+    const Index stride = ceil_div(rest.size(), 100'000) | 1;  // a sample is enough
+    const double rms = std::sqrt(rest(Eigen::seq(0, Eigen::last, stride)).array().square().mean());
+    const double norm = volume(size(), rms);
+    rounded_share_ = norm / std::hypot(norm, inner(thin_, thin_).norm());
+  }
+}
+
+void KernelOperator::split(const Matrix& L) {
+  if (L.size() == 0) return;
+  thin_ = padded(L, gram_.panels() * kTile, L.cols());
+  minus_thin_.resize(gram_.panels() * L.cols(), kTile);
+  for (Index panel = 0; panel < gram_.panels(); ++panel) {
+    minus_thin_.middleRows(panel * L.cols(), L.cols()) =
+        -thin_.middleRows(panel * kTile, kTile).transpose();
   }
 }
 
@@ -36,6 +73,10 @@ void KernelOperator::compute_tile(Index index, T* out) const {
     thread_local const Buffer<double> scratch(kArea);
     double* exact = scratch.data();
     gram_.square(row, col, exact);
+    if (const Index rank = thin_.cols(); rank > 0) {
+      simd::multiply_add<double>({&thin_(row * kTile, 0), rank, 1}, &minus_thin_(col * rank, 0),
+                                 kTile, kTile, rank, kTile, exact, kTile);
+    }
     // Tiny values would make subnormal products, which are a hundred times slower on some CPUs.
 #pragma omp simd
     for (Index i = 0; i < kArea; ++i) {
@@ -101,7 +142,10 @@ Matrix KernelOperator::multiply(const Buffer<T>& storage, const MatrixView& V) c
 Matrix KernelOperator::apply(const MatrixView& V) const {
   require(V.rows() == size(), "V must have one row for each centre.");
   if (V.size() == 0) return V;
-  return precision_ == Precision::float32 ? multiply(singles_, V) : multiply(doubles_, V);
+  if (precision_ == Precision::float64) return multiply(doubles_, V);
+  Matrix result = multiply(singles_, V);
+  if (thin_.size() > 0) add_product(result, thin_.topRows(size()), inner(thin_.topRows(size()), V));
+  return result;
 }
 
 }  // namespace mtritc

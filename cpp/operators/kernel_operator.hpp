@@ -10,6 +10,9 @@ enum class Precision : std::uint8_t { float32, float64 };
 /// V ↦ K V for the centres' own kernel matrix. It stores as many tiles of one triangle as fit in
 /// `bytes`, and computes the others again in every product. Values are always computed in float64;
 /// `precision` is what they are rounded to, and multiplied in, within one tile.
+///
+/// A smooth kernel's matrix is mostly a thin product L Lᵀ. That part is kept in float64, and only
+/// K − L Lᵀ is rounded to float32, which makes the rounding several times smaller.
 class KernelOperator {
  public:
   /// Borrows `gram`.
@@ -19,7 +22,11 @@ class KernelOperator {
   [[nodiscard]] Precision precision() const { return precision_; }
   [[nodiscard]] Matrix apply(const MatrixView& V) const;
 
+  /// The Frobenius norm of what is rounded, over that of K.
+  [[nodiscard]] double rounded_share() const { return rounded_share_; }
+
  private:
+  void split(const Matrix& L);
   template <class T>
   void compute_tile(Index index, T* out) const;
   template <class T>
@@ -31,6 +38,9 @@ class KernelOperator {
   Precision precision_;
   std::vector<std::pair<Index, Index>> tiles_;
   Index stored_ = 0;
+  Matrix thin_;        // L, padded to whole tiles. It may have no columns.
+  Matrix minus_thin_;  // −Lᵀ, a tile's columns at a time
+  double rounded_share_ = 1;
   Buffer<float> singles_;
   Buffer<double> doubles_;
 };

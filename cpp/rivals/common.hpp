@@ -15,9 +15,6 @@ struct Summary {
 /// tr(AᵀB).
 inline double dot(const Matrix& A, const Matrix& B) { return A.cwiseProduct(B).sum(); }
 
-/// The rows of the factored matrix that are independent, in the factor's order.
-Indices pivots(const PivotedCholesky& factor);
-
 /// A solution of A X = B from A's factor. Rows that depend on the others are zero.
 Matrix solve(const PivotedCholesky& factor, const Matrix& B);
 

@@ -26,7 +26,7 @@ Mtfl::Mtfl(const MatrixView& X, const MatrixView& Y, const Vector& weights) {
   if (X.rows() > X.cols()) {
     const PivotedCholesky gram = pivoted_cholesky(inner(A_, A_));
     T_ = solve_upper_transposed(gram.R.leftCols(gram.rank()),
-                                inner(A_, T_)(pivots(gram), Eigen::all));
+                                inner(A_, T_)(gram.pivots(), Eigen::all));
     A_.resize(gram.rank(), X.cols());
     A_(Eigen::all, gram.order) = gram.R;
     rest_ = std::max(0.0, total_ - T_.squaredNorm());

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/parallel.hpp"
 #include "kernels/evaluate.hpp"
 #include "linalg/pivoted_cholesky.hpp"
 #include "linalg/products.hpp"
@@ -17,9 +16,7 @@ Indices candidates(const Workspace& K) {
   const Index rows = K.gram().size();
   const double room = 0.1 * K.bytes() / volume(rows, sizeof(double));
   const double wanted = std::clamp(static_cast<double>(rows) / 32, 127.0, 1023.0);
-  Indices chosen(std::clamp<Index>(static_cast<Index>(std::min(wanted, room)), 1, rows));
-  for (Index i = 0; i < std::ssize(chosen); ++i) chosen[i] = i * rows / std::ssize(chosen);
-  return chosen;
+  return spread_rows(rows, std::clamp<Index>(static_cast<Index>(std::min(wanted, room)), 1, rows));
 }
 
 }  // namespace
@@ -40,18 +37,8 @@ SplitKernel::SplitKernel(Workspace& K) : K_(K), diagonal_(K.gram().diagonal()) {
   features_.setOnes(gram.size(), count + 1);
   if (count == 0) return;
 
-  const Gram landmarks = gram.subset(landmarks_);
-  const double flops = volume(features_.size(), gram.entry_flops() + volume(count));
-  parallel_ranges(gram.size(), kTile, flops, [&](Index first, Index rows) {
-    Matrix tile(kTile, kTile);
-    Matrix values(landmarks.panels() * kTile, rows);
-    for (Index panel = 0; panel < landmarks.panels(); ++panel) {
-      landmarks.tile(gram.centers(), first, rows, panel, tile.data());
-      values.middleRows(panel * kTile, kTile) = tile.topRows(rows).transpose();
-    }
-    features_.block(first, 0, rows, count) =
-        solve_upper_transposed(factor_, values.topRows(count)).transpose();
-  });
+  features_.leftCols(count) =
+      solve_upper_transposed(factor_, kernel_columns(gram, landmarks_).transpose()).transpose();
 
   const double largest = diagonal_.maxCoeff();
   diagonal_ -= features_.leftCols(count).rowwise().squaredNorm();

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "linalg/products.hpp"
-#include "linalg/small.hpp"
+#include "solver/directions.hpp"
 
 namespace mtritc {
 namespace {
@@ -14,10 +14,25 @@ namespace {
 constexpr double kWorthAdding = 0.6;
 constexpr double kWorthDropping = 3;
 
-// With scores of nearly equal directions, each such move takes many rounds and gains very little.
-// So they end after this many rounds times the squared rank, which a rank of 16 hardly ever
-// reaches.
-constexpr Index kSingleMoveWork = 400'000;
+constexpr Index kManyTargets = 96;  // above this, a search does not start from every direction
+
+// Among scores of nearly equal directions, such a move takes many rounds and gains very little. So
+// they end after this many rounds, each counted by its size. With 16 targets they hardly ever get
+// that far.
+constexpr Index kMoveWork = 400'000;
+
+Indices descending(const Vector& values) {
+  Indices order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](Index a, Index b) { return values[a] > values[b]; });
+  return order;
+}
+
+Matrix side_by_side(const Matrix& left, const MatrixView& right) {
+  Matrix both(left.rows(), left.cols() + right.cols());
+  both << left, right;
+  return both;
+}
 
 /// The moves that could take an Alternation to a lower minimum. Each is a new U.
 class Moves {
@@ -57,49 +72,43 @@ class Moves {
     return keep(state.U() * factors.asDiagonal(), [&](Index j) { return factors[j] > 0; });
   }
 
-  /// Without the direction that does the least.
-  [[nodiscard]] std::optional<Matrix> drop(const Alternation& state) const {
-    if (state.rank() == 0 || penalty_.lambda2 == 0) return std::nullopt;
-    const Index weakest = by_merit(state).back();
-    if (state.gains()[weakest] > kWorthDropping * penalty_.cost(state.U().col(weakest).norm())) {
+  /// Without the `count` directions that do the least.
+  [[nodiscard]] std::optional<Matrix> drop(const Alternation& state, Index count) const {
+    if (state.rank() < count || penalty_.lambda2 == 0) return std::nullopt;
+    const Index best = by_merit(state)[state.rank() - count];
+    if (state.gains()[best] > kWorthDropping * penalty_.cost(state.U().col(best).norm())) {
       return std::nullopt;
     }
-    return keep(state.U(), [&](Index j) { return j != weakest; });
+    return strongest(state, state.rank() - count);
   }
 
-  /// With the best unused direction, in place of the weakest if the rank is at its cap.
-  [[nodiscard]] std::optional<Matrix> add(const Alternation& state, Index max_rank) const {
-    if (state.rank() == state.U().rows()) return std::nullopt;
-    Matrix unused = orthogonal_complement(state.U());
-    Matrix R = product(problem_.R, unused);
-    if (R.cols() > R.rows()) {
-      const QR range = thin_qr(R.transpose());
-      unused = product(unused, range.Q);
-      R = range.R.transpose();
-    }
-    // The best direction at one ridge is an eigenvector. Alternate between it and its best ridge.
-    Index at = ridges_.size() / 2;
-    if (state.rank() > 0) {
-      (lengths_.array() / column_lengths(state.U()).minCoeff()).log().abs().minCoeff(&at);
-    }
-    Matrix direction;
-    Vector gains;
+  /// With the best `count` unused directions, in place of the weakest if the rank is at its cap.
+  [[nodiscard]] std::optional<Matrix> add(const Alternation& state, Index count,
+                                          Index max_rank) const {
+    if (state.rank() + count > state.U().rows()) return std::nullopt;
+    // The best directions at one ridge are eigenvectors. Alternate between them and their best
+    // ridge.
+    double ridge = state.rank() > 0 ? last_ridge(state.U()) : ridges_[ridges_.size() / 2];
+    Offers offers;
     for (int turn = 0; turn < 2; ++turn) {
-      const Matrix solved = problem_.H.solve(Vector::Constant(R.cols(), ridges_[at]), R);
-      const Matrix candidates = product(unused, symmetric_eigen(inner(R, solved)).vectors);
-      const Matrix table = scan(candidates.leftCols(std::min<Index>(8, candidates.cols())));
-      Index best = 0;
-      (costs_.cwiseInverse().asDiagonal() * table).maxCoeff(&at, &best);
-      direction = candidates.col(best);
-      gains = table.col(best);
+      offers = offered(state.U(), ridge, round_up(count, 8));
+      ridge = offers.ridge;
     }
-    const double ratio = gains[at] / costs_[at];
-    if (!(ratio > (penalty_.lambda2 > 0 ? kWorthAdding : 1))) return std::nullopt;
-    if (ratio > 1) (gains - costs_).maxCoeff(&at);
+    if (offers.count_above(penalty_.lambda2 > 0 ? kWorthAdding : 1) < count) return std::nullopt;
+    return side_by_side(strongest(state, max_rank - count), offers.U.leftCols(count));
+  }
 
-    const Matrix kept = strongest(state, max_rank - 1);
-    Matrix U(kept.rows(), kept.cols() + 1);
-    U << kept, lengths_[at] * direction;
+  /// Every direction that might pay, found a batch at a time, from `ridge` on. With many targets,
+  /// this is far cheaper than to start from them all.
+  [[nodiscard]] Matrix promising(double ridge) const {
+    Matrix U(problem_.R.cols(), 0);
+    while (U.cols() < U.rows()) {
+      const Offers offers = offered(U, ridge, std::max<Index>(32, U.cols() / 2));
+      const Index count = offers.count_above(1);
+      U = side_by_side(U, offers.U.leftCols(count));
+      if (4 * count < 3 * offers.U.cols()) break;
+      ridge = last_ridge(U);
+    }
     return U;
   }
 
@@ -111,18 +120,46 @@ class Moves {
   }
 
  private:
+  /// Unused directions at their best lengths, in the order of the most that each gains for its
+  /// cost.
+  struct Offers {
+    Matrix U;
+    Vector ratios;
+    double ridge = 0;  // at which the first has that ratio
+    [[nodiscard]] Index count_above(double ratio) const { return (ratios.array() > ratio).count(); }
+  };
+
+  [[nodiscard]] Offers offered(const Matrix& U, double ridge, Index count) const {
+    const Matrix directions = leading_directions(problem_, U, ridge, count);
+    const Matrix gains = scan(directions);
+    const Matrix table = costs_.cwiseInverse().asDiagonal() * gains;
+    const Vector ratios = table.colwise().maxCoeff();
+    const Indices order = descending(ratios);
+    Offers offers{directions(Eigen::all, order), ratios(order)};
+    for (Index j = 0; j < std::ssize(order); ++j) {
+      Index at = 0;
+      table.col(order[j]).maxCoeff(&at);
+      if (j == 0) offers.ridge = ridges_[at];
+      if (offers.ratios[j] > 1) (gains.col(order[j]) - costs_).maxCoeff(&at);
+      offers.U.col(j) *= lengths_[at];
+    }
+    return offers;
+  }
+
+  /// The ridge of the shortest column, within the scan.
+  [[nodiscard]] double last_ridge(const Matrix& U) const {
+    return std::clamp(penalty_.ridge(column_lengths(U).minCoeff()), ridges_.minCoeff(),
+                      ridges_.maxCoeff());
+  }
+
   /// Entry (i, j) is the gain of the unit direction j at ridge i.
   [[nodiscard]] Matrix scan(const MatrixView& directions) const {
     return problem_.H.inverse_forms(ridges_, product(problem_.R, directions));
   }
 
   [[nodiscard]] Indices by_merit(const Alternation& state) const {
-    const Vector net = state.gains() - column_lengths(state.U()).unaryExpr(
-                                           [&](double t) { return penalty_.cost(t); });
-    Indices order(state.rank());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [&](Index a, Index b) { return net[a] > net[b]; });
-    return order;
+    return descending(state.gains() - column_lengths(state.U()).unaryExpr(
+                                          [&](double t) { return penalty_.cost(t); }));
   }
 
   template <class Predicate>
@@ -139,43 +176,56 @@ class Moves {
   Vector ridges_, lengths_, costs_;
 };
 
+/// The lowest minimum that the moves lead to, roughly converged.
+Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
+                         const SearchOptions& options) {
+  const Index targets = problem.R.cols();
+  const Moves moves(problem, penalty, options.start_norm);
+  const double length = penalty.length(options.start_norm);
+  Alternation state(problem, penalty,
+                    targets > kManyTargets ? moves.promising(100 * penalty.ridge(length))
+                                           : Matrix(length * Matrix::Identity(targets, targets)));
+
+  const double rough = std::max(options.tolerance, 2e-3);  // the objective's error is its square
+  if (state.rank() > options.max_rank) {
+    state.converge(rough, options.max_rounds);
+    state = Alternation(problem, penalty, moves.strongest(state, options.max_rank));
+  }
+  const auto margin = [&] { return 2e-6 * std::abs(state.objective()) + 1e-13 * problem.total; };
+  Index work = 0;
+  const auto improves = [&](const std::optional<Matrix>& U) {
+    if (!U) return false;
+    Alternation trial(problem, penalty, *U);
+    trial.converge(rough, options.max_rounds - std::ssize(state.history()), margin(),
+                   state.objective());
+    work += std::ssize(trial.history()) * trial.rank() * std::max(trial.rank(), targets / 4);
+    if (!(trial.objective() < state.objective() - margin())) return false;
+    state.adopt(std::move(trial));
+    return true;
+  };
+  // The objective is smooth in a high rank, so there the moves take several directions at once.
+  Index stride = 0;
+  while (state.converge(rough, options.max_rounds, margin()) &&
+         std::ssize(state.history()) < options.max_rounds) {
+    if (improves(moves.retune(state))) continue;
+    if (work >= kMoveWork) break;
+    if (stride == 0) stride = std::max<Index>(1, state.rank() / 12);
+    if (improves(moves.drop(state, stride)) ||
+        improves(moves.add(state, std::min(stride, options.max_rank), options.max_rank)))
+      continue;
+    if ((stride /= 2) == 0) break;
+  }
+  return state;
+}
+
 }  // namespace
 
 Minimum minimize(const Reduced& problem, const Penalty& penalty, const SearchOptions& options) {
   const Index targets = problem.R.cols();
-  const bool few_rows = targets > problem.R.rows() && penalty.learns_structure();
-  const Matrix everything =
-      few_rows ? thin_qr(problem.R.transpose()).Q : Matrix::Identity(targets, targets);
-  Alternation state(
-      problem, penalty,
-      options.start != nullptr ? *options.start : penalty.length(options.start_norm) * everything);
-
-  if (penalty.learns_structure() && options.start == nullptr) {
-    const Moves moves(problem, penalty, options.start_norm);
-    const double rough = std::max(options.tolerance, 2e-3);  // the objective's error is its square
-    if (state.rank() > options.max_rank) {
-      state.converge(rough, options.max_rounds);
-      state = Alternation(problem, penalty, moves.strongest(state, options.max_rank));
-    }
-    const auto margin = [&] { return 2e-6 * std::abs(state.objective()) + 1e-13 * problem.total; };
-    Index work = 0;
-    const auto improves = [&](const std::optional<Matrix>& U) {
-      if (!U) return false;
-      Alternation trial(problem, penalty, *U);
-      trial.converge(rough, options.max_rounds - std::ssize(state.history()), margin(),
-                     state.objective());
-      work += std::ssize(trial.history()) * trial.rank() * trial.rank();
-      if (!(trial.objective() < state.objective() - margin())) return false;
-      state.adopt(std::move(trial));
-      return true;
-    };
-    while (state.converge(rough, options.max_rounds, margin()) &&
-           std::ssize(state.history()) < options.max_rounds &&
-           (improves(moves.retune(state)) ||
-            (work < kSingleMoveWork &&
-             (improves(moves.drop(state)) || improves(moves.add(state, options.max_rank)))))) {
-    }
-  }
+  Alternation state = options.start != nullptr ? Alternation(problem, penalty, *options.start)
+                      : penalty.learns_structure()
+                          ? search_ranks(problem, penalty, options)
+                          : Alternation(problem, penalty, Matrix::Identity(targets, targets));
   const bool converged = state.converge(options.tolerance, options.max_rounds);
   return {std::move(state), converged};
 }

@@ -19,9 +19,9 @@ struct Minimum {
   bool converged;
 };
 
-/// Minimises the reduced objective from the full-rank solution at a weak ridge. Then it tries other
-/// ridges, one direction fewer and one more, and keeps whatever lowers the objective.
-/// The result borrows `problem`.
+/// Minimises the reduced objective from the full-rank solution at a weak ridge, or with many
+/// targets from the directions that pay. Then it tries other ridges, fewer directions and more, and
+/// keeps whatever lowers the objective. The result borrows `problem`.
 Minimum minimize(const Reduced& problem, const Penalty& penalty, const SearchOptions& options);
 
 }  // namespace mtritc

@@ -10,6 +10,7 @@ Params: TypeAlias = dict[str, Any]
 Point: TypeAlias = dict[str, int | None]
 
 _WORTHWHILE = 2e-4  # a relative gain below this does not justify another step
+_PATIENCE = 6  # steps at its last slope, within which a path must be able to reach the best
 
 
 def _beats(score: float, other: float) -> bool:
@@ -103,11 +104,22 @@ class Climb:
             found |= {n: max(scores[i * width : (i + 1) * width]) for i, n in enumerate(steps)}
             low, high, top = min(found), max(found), max(found.values())
             flat = math.isfinite(top) and top == min(found.values())  # all predict the mean
-            if flat or (found[low] == top and _beats(top, found[low + 1])):
+            if flat or self._promises([found[n] for n in range(low, high + 1)]):
                 window = range(low - 1 - margin, low)
-            elif found[high] == top and _beats(top, found[high - 1]):
+            elif self._promises([found[n] for n in range(high, low - 1, -1)]):
                 window = range(high + 1, high + 5)
             else:
                 break
         best = min(found, key=lambda step: (-found[step], abs(step - guess)))
         return found[best], best
+
+    def _promises(self, scores: Sequence[float]) -> bool:
+        """Whether the path, from the edge at `scores[0]` inwards, is worth following outwards.
+
+        Weak penalties cost the most, so one that is levelling off far below the best is left.
+        """
+        edge, inner, innermost = scores[:3]
+        if edge < max(scores) or not _beats(edge, inner):
+            return False
+        levelling = edge - inner < inner - innermost
+        return not (levelling and edge + _PATIENCE * (edge - inner) < self._best)
