@@ -59,6 +59,16 @@ def test_the_adaptive_search_does_as_well_as_a_wide_grid_with_fewer_settings(dat
     assert len(adaptive.cv_results_["params"]) < len(grid.cv_results_["params"])
 
 
+@pytest.mark.parametrize(("features", "frequency", "slope"), [(1, 20, 0), (1, 20, 1), (2, 6, 0)])
+def test_the_adaptive_search_finds_detail_finer_than_its_first_kernel(
+    rng, features, frequency, slope
+):
+    X = rng.uniform(-2, 2, (1000, features))
+    truth = np.sin(frequency * X).prod(axis=1) + slope * X[:, 0]
+    model = SVRCV().fit(X[:400], truth[:400] + rng.normal(0, 0.1, 400))
+    assert model.score(X[400:], truth[400:]) > 0.85
+
+
 def test_with_a_bank_it_scores_as_separate_fits_do(data):
     X, y = data
     Y = np.column_stack([y, np.cos(X[:, 0]) + y / 4])

@@ -12,6 +12,10 @@ from mtritc._validation import check_number
 _WORTH_A_STEP = 1e-3  # of the score. Smaller gains would lead a search to ever larger, slower C.
 
 
+def _gains(score: float, best: float) -> bool:
+    return score > best + _WORTH_A_STEP * abs(best)
+
+
 @dataclass
 class Ladder:
     """One parameter's values, in order. It remembers where the next walk should start.
@@ -35,7 +39,7 @@ class Ladder:
         for step in (1, -1):
             while 0 <= self.start + step < len(self.values):
                 tried = score(self.values[self.start + step])
-                if not tried > best + _WORTH_A_STEP * abs(best):
+                if not _gains(tried, best):
                     break
                 best, self.start = tried, self.start + step
             if self.start != first:
@@ -59,7 +63,8 @@ def ladder(
     listed = np.ravel(np.asarray(given, dtype=object))
     if listed.size == 0:
         raise ValueError(f"{name} must not be empty. None lets the search choose.")
-    return Ladder(sorted({check_number(f"Each of {name}", v, zero=zero) for v in listed}), True)
+    values = sorted({check_number(f"Each of {name}", v, zero=zero) for v in listed})
+    return Ladder(values, True, len(values) // 2)
 
 
 def search(
@@ -81,12 +86,26 @@ def search(
     def nested(inner: Ladder) -> None:
         gammas.walk(lambda gamma: Cs.walk(lambda C: inner.walk(partial(visit, gamma, C))))
 
-    if epsilons.exhaustive:
-        return nested(epsilons)
-    held = None
-    while held != epsilons.start:
-        held = epsilons.start
-        epsilon = epsilons.values[held]
-        nested(Ladder([epsilon], True))
-        gamma, C, _ = max((s for s in seen if s[2] == epsilon), key=seen.__getitem__)
-        epsilons.walk(partial(visit, gamma, C))
+    def climb() -> None:
+        if epsilons.exhaustive:
+            return nested(epsilons)
+        held = None
+        while held != epsilons.start:
+            held = epsilons.start
+            epsilon = epsilons.values[held]
+            nested(Ladder([epsilon], True))
+            gamma, C, _ = max((s for s in seen if s[2] == epsilon), key=seen.__getitem__)
+            epsilons.walk(partial(visit, gamma, C))
+
+    starts = gammas.start, Cs.start, epsilons.start
+    usual = Cs.values[Cs.start], epsilons.values[epsilons.start]
+    climb()
+    if gammas.exhaustive:
+        return
+    # Detail finer than the kernel looks like noise, and leaves the score no slope to climb.
+    best = max(seen.values())
+    narrower = range(max(starts[0], gammas.start) + 2, len(gammas.values), 2)
+    probes = {rung: visit(gammas.values[rung], *usual) for rung in narrower}
+    if any(_gains(probe, best) for probe in probes.values()):
+        gammas.start, Cs.start, epsilons.start = max(probes, key=probes.__getitem__), *starts[1:]
+        climb()
