@@ -10,7 +10,16 @@ from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import BayesianRidge, Ridge
-from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit, cross_val_predict
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    TimeSeriesSplit,
+    cross_val_predict,
+)
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from mtritc import evaluate
 from mtritc._isa import core
@@ -58,14 +67,30 @@ def test_a_precomputed_kernel_is_split_on_both_axes(data):
     assert_allclose(out_of_fold(KernelRidge(kernel="precomputed"), (X @ X.T, Y)), expected)
 
 
-def test_groups_stay_whole_and_reach_the_model(data):
+ALONE_AND_PIPED = pytest.mark.parametrize(
+    "wrap", [lambda model: model, lambda model: make_pipeline(StandardScaler(), model)]
+)
+
+
+@ALONE_AND_PIPED
+def test_a_search_is_tuned_on_whole_groups(rng, wrap):
+    """Each row has four copies. A fold that parted them would favour one neighbour."""
+    X, y, groups = (
+        A.repeat(5, axis=0) for A in (rng.random((60, 2)), rng.random(60), np.arange(60))
+    )
+    search = GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [1, 100]}, cv=GroupKFold(3))
+    assert set(evaluate(wrap(search), (X, y, groups), cv=3)["params"]) == {'{"n_neighbors": 100}'}
+
+
+@ALONE_AND_PIPED
+def test_groups_stay_whole_and_reach_the_model(data, wrap):
     class Grouped(DummyRegressor):
         def fit(self, X, y, groups=None):
             self.best_params_ = {"groups": len(set(groups))}
             return super().fit(X, y)
 
     groups = np.arange(30) // 5
-    results, predictions = evaluate(Grouped(), (*data, groups), cv=3, return_predictions=True)
+    results, predictions = evaluate(wrap(Grouped()), (*data, groups), cv=3, return_predictions=True)
     assert (predictions.groupby(groups[predictions["row"]])["fold"].nunique() == 1).all()
     assert set(results["params"]) == {'{"groups": 4}'}
 

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from mtritc._atomic import write_atomically
@@ -75,8 +77,8 @@ class Fold:
     def _fit(self) -> Any:
         X, Y = self._features(self.train), self.data.Y.iloc[self.train]
         extra = {}
-        if self.data.groups is not None and has_fit_parameter(self.model, "groups"):
-            extra["groups"] = _safe_indexing(self.data.groups, self.train)
+        if self.data.groups is not None and (name := _groups_parameter(self.model)):
+            extra[name] = _safe_indexing(self.data.groups, self.train)
         if Y.shape[1] == 1:
             return clone(self.model).fit(X, Y.iloc[:, 0], **extra)
         try:
@@ -94,6 +96,18 @@ class Fold:
             raise ValueError(f"The predictions have the shape {matrix.shape}, not {expected}.")
         check_finite(matrix, "y_pred", None)
         return matrix
+
+
+def _groups_parameter(model: Any) -> str | None:
+    """The argument of `fit` by which groups reach the model's own folds, if any."""
+    if hasattr(model, "steps"):
+        step, last = model.steps[-1]
+        name = _groups_parameter(last)
+        return name if not name or get_config()["enable_metadata_routing"] else f"{step}__{name}"
+    # scikit-learn's searches take them among **params, and warn unless their splitter uses them.
+    splitter = get_routing_for_object(getattr(model, "cv", None))
+    wanted = has_fit_parameter(model, "groups") or splitter.consumes("split", ["groups"])
+    return "groups" if wanted else None
 
 
 def _chosen(model: Any) -> str | None:

@@ -44,7 +44,7 @@ def evaluate(
         One that takes a single target is fitted to each target in turn.
     datasets : dict of name to data set, list of data sets, or one
         Each is a `datasets.Dataset`, or a tuple (X, y) or (X, y, groups). The groups go to the
-        splitter, and to a model whose `fit` has a parameter of that name.
+        splitter, and to a search, alone or at the end of a pipeline, that can use them.
     cv : int, splitter, list of (train, test), or None
         A number means that many folds, shuffled with seed 0, that keep each group whole. None
         takes each data set's own `folds`.
