@@ -138,8 +138,10 @@ def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """Checks `predict`'s argument against `fit`'s. A float32 array is not copied."""
     refuse_dask(type(estimator).__name__, X)
     check_column_order(estimator, X)
-    dtypes = [np.float64, np.float32]
-    rows = validate_data(estimator, X, reset=False, dtype=dtypes, ensure_all_finite=False)
+    options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "ensure_2d": False}
+    rows = validate_data(estimator, X, reset=False, **options)
+    if rows.shape[1:] != (estimator.n_features_in_,):
+        validate_data(estimator, X, reset=False)  # raises, for a NaN before the shape
     check_finite(rows, "X", column_names(X))
     return rows
 

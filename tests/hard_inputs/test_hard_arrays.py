@@ -16,15 +16,21 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
 
 from estimators import ALL, each, on_shared_solver, takes
-from mtritc import MTRITC, SVR
+from mtritc import MKRR, MTRITC, SVR
 from oracles import smooth_problem
 
 pytestmark = pytest.mark.filterwarnings("ignore:Every latent direction vanished")
 X, Y, NEW = smooth_problem(60, 3, 3, held_out=15)
 WEIGHTS_AS_REPEATS = "check_sample_weight_equivalence_on_dense_data"
+PRECOMPUTED = [SVR(kernel="precomputed", tol=1e-6), MKRR(kernel="precomputed")]
 
 
 def ruled_out(model):
+    if model in PRECOMPUTED:
+        return {
+            "check_positive_only_tag_during_fit": "a kernel matrix less its mean is indefinite",
+            "check_estimators_dtypes": "a kernel matrix cut to integers is indefinite",
+        }
     if takes("n_neighbors")(model) or takes("estimator")(model):
         return {WEIGHTS_AS_REPEATS: "a weight of 2 is not a repeated row in a graph"}
     if isinstance(model, SVR):
@@ -35,7 +41,7 @@ def ruled_out(model):
     return {}
 
 
-@parametrize_with_checks(list(ALL.values()), expected_failed_checks=ruled_out)
+@parametrize_with_checks([*ALL.values(), *PRECOMPUTED], expected_failed_checks=ruled_out)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
