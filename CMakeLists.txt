@@ -17,7 +17,7 @@ endif()
 set(MTRITC_LEVELS "${known_levels}" CACHE STRING "Instruction sets to build for: baseline, v3")
 
 if(MTRITC_PYTHON)
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   # The build requirement cmeel-eigen installs here. Eigen3_DIR or Eigen3_ROOT overrides it.
   execute_process(
@@ -25,6 +25,7 @@ if(MTRITC_PYTHON)
     OUTPUT_VARIABLE eigen_hints)
 endif()
 find_package(Eigen3 3.4 REQUIRED NO_MODULE HINTS ${eigen_hints})
+set(OpenMP_RUNTIME_MSVC experimental)  # its default refuses "omp simd"
 find_package(OpenMP)
 if(NOT OpenMP_CXX_FOUND)
   message(WARNING "OpenMP was not found, so mtritc will run on one thread.")
@@ -68,6 +69,11 @@ foreach(level IN LISTS MTRITC_LEVELS)
     target_compile_options(${core} PUBLIC
       -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd
       $<$<STREQUAL:${level},v3>:-march=x86-64-v3>)
+    # GCC 12 can move a value through an MMX register and omit the emms that must follow. The next
+    # x87 instruction then gives NaN, as in OpenBLAS's dnrm2.
+    if(v3 IN_LIST known_levels)
+      target_compile_options(${core} PUBLIC $<$<CXX_COMPILER_ID:GNU>:-mno-mmx>)
+    endif()
   endif()
   mtritc_configure(${core})
 

@@ -6,6 +6,7 @@ from sklearn.base import clone
 import real_data as datasets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=250)
 settings.load_profile("seeded")
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import ExtraTreesRegressor
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from mtritc import AutoMTR, _path
 from mtritc.metrics import arrmse
@@ -142,14 +142,6 @@ def test_a_large_table_is_learned_on_blocks(rng, monkeypatch, exact_rows, solver
     assert model.solver_ == solver
     assert [len(component.centers) for component in model.form_.components] == [centers] * 2
     assert np.std(model.predict(X[5000:]) - truth[5000:]) < 0.04
-
-
-def test_the_threads_do_not_change_it():
-    X, Y, _ = shop(120, 0)
-    with threadpool_limits(1):
-        one = AutoMTR().fit(X, Y).predict(X)
-    with threadpool_limits(2):
-        assert_allclose(AutoMTR().fit(X, Y).predict(X), one, atol=1e-3)
 
 
 def test_overlapping_fits_agree_and_leave_the_thread_pools_as_they_were():

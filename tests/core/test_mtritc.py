@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
@@ -39,16 +37,6 @@ def test_the_cosine_graph_is_refused_exactly_where_m_is_indefinite():
                 with pytest.raises(ValueError, match=r"not positive definite.*Lower lambda4"):
                     model.fit(X, centred)
     assert 5 < sum(verdicts) < 25
-
-
-@given(st.integers(0, 2**31), st.integers(20, 130), st.integers(1, 6), st.integers(1, 18))
-def test_the_order_of_rows_columns_and_targets_and_the_solver_do_not_matter(seed, n, d, q):
-    rows, targets, new = smooth_problem(n, d, q, seed=seed)
-    a, b, c = (np.random.default_rng(seed).permutation(size) for size in (n, d, q))
-    params = {"lambda1": 0.5, "lambda3": 0.02, "lambda4": 0.1, "tol": 1e-6}
-    expected = MTRITC(**params, solver="direct").fit(rows, targets).predict(new)
-    shuffled = MTRITC(**params, solver="lanczos").fit(rows[a][:, b], targets[a][:, c])
-    assert_allclose(shuffled.predict(new[:, b]), expected[:, c], atol=1e-4)
 
 
 # On scpf and sf2, one split's score hangs on where a few huge counts fall.

@@ -1,6 +1,5 @@
 """The four compiled steps against SciPy and scikit-learn, on every instruction set."""
 
-import importlib
 import os
 import subprocess
 import sys
@@ -14,16 +13,14 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import kneighbors_graph
 from threadpoolctl import threadpool_limits
 
+from instruction_sets import running_on
 from mtritc import _isa, ops, reference
 
 
 @pytest.fixture(params=_isa.SUPPORTED, autouse=True)
-def isa(request, monkeypatch):
-    module, default = importlib.import_module(f"mtritc._core_{request.param}"), _isa.core
-    for name, user in list(sys.modules.items()):
-        if name.startswith("mtritc.") and vars(user).get("core") is default:
-            monkeypatch.setattr(user, "core", module)
-    return request.param
+def isa(request):
+    with running_on(request.param):
+        yield request.param
 
 
 def test_the_environment_can_force_an_instruction_set(isa):

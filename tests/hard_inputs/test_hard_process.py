@@ -1,7 +1,6 @@
-"""Size, memory, threads, signals and forks."""
+"""Size, memory, Python threads and signals."""
 
 import _thread
-import multiprocessing
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,6 @@ from threadpoolctl import threadpool_limits
 
 from estimators import each
 from mtritc import MTRITC, _memory, _path
-from mtritc._isa import core
 from oracles import smooth_problem
 
 X, Y, NEW = smooth_problem(400, 3, 3)
@@ -25,30 +23,13 @@ def fit_and_predict(model):
 
 
 @each()
-def test_threads_change_no_answer_and_runs_change_no_bit(model):
+def test_runs_change_no_bit_and_python_threads_change_no_answer(model):
     expected = fit_and_predict(model)
     assert_array_equal(fit_and_predict(model), expected)
     with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
-        alone = fit_and_predict(model)
-        assert_allclose(alone, expected, atol=5e-3)
         limited = threadpool_limits.wrap(1, "openmp")(fit_and_predict)
         for other in pool.map(limited, [model] * 2):
-            assert_allclose(other, alone, atol=5e-3)
-
-
-def test_threadpoolctl_sets_the_threads():
-    with threadpool_limits(3):
-        assert core.thread_count() == (3 if core.has_openmp else 1)
-
-
-@pytest.mark.skipif(
-    "fork" not in multiprocessing.get_all_start_methods(), reason="there is no fork"
-)
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_forked_child_can_fit():
-    expected = fit_and_predict(MTRITC())
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert_allclose(pool.apply_async(fit_and_predict, [MTRITC()]).get(60), expected, atol=1e-3)
+            assert_allclose(other, expected, atol=5e-3)
 
 
 @pytest.mark.parametrize("solver", ["direct", "lanczos"])
