@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 
 import numpy as np
 from dateutil import parser
@@ -67,7 +67,7 @@ class Dates:
         moment = _parse(folded.upper())
         if moment is None:
             raise column.error(cell, "is not a date of the calendar.")
-        return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def _parse(spelling: str) -> datetime | None:

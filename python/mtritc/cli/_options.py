@@ -1,14 +1,14 @@
 """The options that several commands share."""
 
 import io
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from typer import Argument, BadParameter, Option
 
 
-class ModelName(str, Enum):
+class ModelName(StrEnum):
     """The estimators that can be fitted and saved. _models.py builds them."""
 
     auto = "auto"
@@ -27,14 +27,14 @@ BASELINES = ("forest", "linear")  # these can only be evaluated
 COMPARED = ("auto", "mtritc", *BASELINES)
 
 
-class Mark(str, Enum):
+class Mark(StrEnum):
     """A decimal mark."""
 
     point = "point"
     comma = "comma"
 
 
-class Order(str, Enum):
+class Order(StrEnum):
     """The order of a date's parts."""
 
     dmy = "dmy"
