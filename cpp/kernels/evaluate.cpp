@@ -34,18 +34,20 @@ void write_strip(const Gram& gram, const Gram::Rows& rows, Index first, MatrixSl
 void kernel_matrix(const Gram& gram, MatrixSlot out) {
   require(out.rows() == gram.size() && out.cols() == gram.size(),
           "The output has the wrong shape.");
-  const Index panels = gram.panels();
-  parallel_for(panels, volume(out.size(), gram.entry_flops()), [&](Index item, int) {
-    const Index row = panels - 1 - item;  // the longest first
-    auto tile = scratch_tile();
-    for (Index col = 0; col <= row; ++col) {
-      gram.square(row, col, tile.data());
-      const auto values = tile.topLeftCorner(panel_size(gram, row), panel_size(gram, col));
-      out.block(row * kTile, col * kTile, values.rows(), values.cols()) = values;
-      if (col == row) continue;
-      out.block(col * kTile, row * kTile, values.cols(), values.rows()) = values.transpose();
-    }
-  });
+  const auto tiles = lower_tiles(gram.panels());
+  const double flops = volume(out.size(), gram.entry_flops());
+  parallel_ranges(
+      std::ssize(tiles), std::max<Index>(1, std::ssize(tiles) / 16), flops,
+      [&](Index first, Index count) {
+        auto tile = scratch_tile();
+        for (const auto& [row, col] : std::span(tiles).subspan(first, count)) {
+          gram.square(row, col, tile.data());
+          const auto values = tile.topLeftCorner(panel_size(gram, row), panel_size(gram, col));
+          out.block(row * kTile, col * kTile, values.rows(), values.cols()) = values;
+          if (col == row) continue;
+          out.block(col * kTile, row * kTile, values.cols(), values.rows()) = values.transpose();
+        }
+      });
 }
 
 void kernel_matrix(const Gram& gram, const MatrixView& X, MatrixSlot out) {

@@ -13,7 +13,7 @@ Gram::Rows Gram::Rows::subset(std::span<const Index> rows) const {
 }
 
 Gram::Gram(Kernel kernel, const MatrixView& centers)
-    : kernel_(std::move(kernel)), origin_(Vector::Zero(centers.cols())) {
+    : kernel_(std::move(kernel)), origin_(central_point(centers)) {
   require(!kernel_.empty(), "A kernel needs at least one term.");
   for (const Term& term : kernel_) {
     require(!term.factors.empty(), "A kernel's term needs at least one factor.");
@@ -33,7 +33,6 @@ Gram::Gram(Kernel kernel, const MatrixView& centers)
     require(space.metric != Metric::table || (space.features.size() == 1 && space.scales.empty()),
             "A table is looked up by one unscaled feature.");
   }
-  if (centers.rows() > 0) origin_ = centers.row(0);
   centers_ = pack(centers, &Table::cols);
 }
 

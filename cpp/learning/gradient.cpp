@@ -83,7 +83,7 @@ TermGradient term_gradient(const Term& term, const MatrixView& X, const MatrixVi
   }
 
   Z.rowwise() -= Z.colwise().mean().eval();  // so that `square_sums` cancels few digits
-  const Points points(space, X, X.row(0));
+  const Points points(space, X, central_point(X));
   const auto tiles = lower_tiles(ceil_div(X.rows(), kTile));
   const auto feature_sums = space.metric == Metric::manhattan ? absolute_sums : square_sums;
   Vector by_weight(std::ssize(tiles));
