@@ -12,7 +12,6 @@ from mtritc._auto._search import Search
 from mtritc._auto._views import Views
 from mtritc._encoding import TableEncoder
 from mtritc._scaling import Scaling
-from mtritc._terms import evaluate
 
 FOLDS = 4
 RIDGE, LATENT, NEIGHBOUR, TARGET = PENALTIES
@@ -36,8 +35,8 @@ def ablate(name: str, fold: int) -> dict[str, float]:
     seed = check_random_state(defaults.random_state).randint(2**31)
 
     def score(search: Search, penalties: list[str]) -> float:
-        parts = zip(search.members, search.blend(penalties).coef, strict=True)
-        return data.score(outputs.invert(sum(evaluate(m.terms, X_test, X) @ c for m, c in parts)))
+        parts = search.blend(penalties).components
+        return data.score(outputs.invert(sum(part(X_test) for part in parts)))
 
     fixed, learned = (Search(X, Y, steps, seed, lambda _: None) for steps in (0, defaults.max_iter))
     scores = {variant: score(learned, penalties) for variant, penalties in VARIANTS.items()}

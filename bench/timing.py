@@ -57,4 +57,9 @@ def row(*cells: object) -> None:
 
 def versus(ours: Measured, peer: Measured) -> tuple[str, str, str]:
     """Our time, the peer's, and the peer's over ours."""
-    return duration(ours.seconds), duration(peer.seconds), f"{peer.seconds / ours.seconds:.1f}×"
+    ratio = peer.seconds / ours.seconds
+    return (
+        duration(ours.seconds),
+        duration(peer.seconds),
+        f"{ratio:.1f}×" if ratio >= 0.5 else f"{ratio:.2f}×",
+    )

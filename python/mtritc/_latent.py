@@ -115,10 +115,10 @@ class LatentRegressor(LatentTransformer):
         path = self._path(X, y, sample_weight, options)
         training, penalty = path.training, self._penalty(path.training)
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
-            (fit,) = path.fit([penalty], graphs, options, advance)
+            (fit,), solver, centers = path.fit([penalty], graphs, options, advance)
 
-        form = training.form(path.terms, np.array(fit.B), np.array(fit.U), path.centers(options))
-        self._adopt(fit, form, penalty, path.solver(options))
+        form = training.form(path.terms, np.array(fit.B), np.array(fit.U), centers)
+        self._adopt(fit, form, penalty, solver)
         if self.solver == "auto" and len(self.centers_) < len(training.weights):
             exact = "solver='lanczos' on rows in memory" if is_dask(X) else "solver='lanczos'"
             warnings.warn(

@@ -1,7 +1,8 @@
 """The call into the compiled solver: a path of penalties on one basis."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from mtritc._isa import core
 from mtritc._memory import available_bytes
 from mtritc._terms import Terms
 from mtritc._training import Training
-from mtritc._types import Indices
+from mtritc._types import Array, Indices
 
 EXACT_ROWS = 60_000  # past this, an exact fit takes minutes, and "auto" turns to landmarks
 
@@ -58,6 +59,12 @@ class Options:
     seed: int = 0
     n_landmarks: int = 2000
 
+    def for_part_of(self, rows: int) -> "Options":
+        """For a fit that stands in for one on `rows` rows, and is approximate if that one is."""
+        return (
+            replace(self, solver="nystrom") if self.solver == "auto" and rows > EXACT_ROWS else self
+        )
+
     def compiled(self, solver: str, targets: int) -> core.FitOptions:
         """As the core takes them, with the solver settled."""
         rank = self.max_rank or targets
@@ -97,6 +104,24 @@ def draw_landmarks(rows: int, options: Options) -> Indices:
     return np.sort(np.random.default_rng(options.seed).choice(rows, count, replace=False))
 
 
+class Solved(NamedTuple):
+    """A path's fits, and how they were made."""
+
+    fits: list[core.Fit]
+    solver: str
+    centers: Indices | slice = slice(None)  # the training rows that each B has coefficients for
+
+    def coef(self) -> Array:
+        """Every fit's B side by side, so that one pass over the kernel serves them all."""
+        return np.hstack([fit.B for fit in self.fits])
+
+    def targets(self, latent: Array) -> Iterator[Array]:
+        """Each fit's targets, from the kernel times `coef()`."""
+        ends = np.cumsum([fit.U.shape[1] for fit in self.fits])
+        for fit, columns in zip(self.fits, np.split(latent, ends[:-1], axis=1), strict=True):
+            yield np.einsum("ik,qk->iq", columns, fit.U)
+
+
 class PathSolver:
     """Fits on one kernel matrix, which is computed once for all of them."""
 
@@ -108,22 +133,10 @@ class PathSolver:
         self._gram = training.gram(terms)
         self._workspaces: dict[tuple[int, ...], core.Workspace] = {}
 
-    def solver(self, options: Options) -> str:
-        """The solver that `fit` uses with these options."""
-        rows, targets = self.training.Y.shape
-        gaps = bool(np.isnan(self.training.Y).any())
-        return choose_solver(options, rows, targets, gaps, self._memory)
-
-    def weakest_ridge(self, fit: core.Fit, penalty: Penalty) -> float:
-        """The least of a fit's ridges, relative to the kernel's diagonal and the weights."""
-        unit = self._gram.diagonal().mean() * self.training.weights.mean()
-        longest = unit * np.square(fit.U).sum(axis=0).max(initial=0)
-        return penalty.lambda1 / longest if longest > 0 else np.inf
-
-    def centers(self, options: Options) -> Indices | slice:
-        """The training rows that each fit's B has coefficients for: all, or the landmarks."""
-        exact = self.solver(options) != "nystrom"
-        return slice(None) if exact else draw_landmarks(len(self.training.X), options)
+    @cached_property
+    def ridge_unit(self) -> float:
+        """What a ridge is weak or strong against: the kernel's diagonal, times the weights."""
+        return self._gram.diagonal().mean() * self.training.weights.mean()
 
     def fit(
         self,
@@ -131,14 +144,19 @@ class PathSolver:
         graphs: Graphs,
         options: Options,
         progress: Callable[[int], object] | None = None,
-    ) -> list[core.Fit]:
+    ) -> Solved:
         """One fit for each penalty. The weakest sets the cost, and the others are nearly free."""
-        training, centers = self.training, self.centers(options)
-        landmarks = () if isinstance(centers, slice) else tuple(centers.tolist())
+        Y = self.training.Y
+        solver = choose_solver(options, len(Y), Y.shape[1], bool(np.isnan(Y).any()), self._memory)
+        landmarks = tuple(draw_landmarks(len(Y), options).tolist()) if solver == "nystrom" else ()
         if landmarks not in self._workspaces:
             self._workspaces = {landmarks: core.Workspace(self._gram, self._memory, landmarks)}
-        loss = graphs.loss(training, self.terms, exact=not landmarks)
-        settings = options.compiled(self.solver(options), training.Y.shape[1])
-        compiled = [core.Penalty(*penalty) for penalty in penalties]
-        workspace = self._workspaces[landmarks]
-        return core.fit_path(workspace, loss, training.Y, compiled, settings, progress)
+        fits = core.fit_path(
+            self._workspaces[landmarks],
+            graphs.loss(self.training, self.terms, exact=not landmarks),
+            Y,
+            [core.Penalty(*penalty) for penalty in penalties],
+            options.compiled(solver, Y.shape[1]),
+            progress,
+        )
+        return Solved(fits, solver, np.array(landmarks) if landmarks else slice(None))

@@ -21,19 +21,21 @@ _EXACT_NEIGHBOR_ROWS = 30_000  # up to here, the exact search is about as quick
 def even_sums(Y: Array, weights: Array) -> Array:
     """3 × targets: the weighted sums of the known cells to the powers 0, 2 and 4."""
     with np.errstate(over="ignore"):
-        squares = np.nan_to_num(Y) ** 2
-        return np.array(
-            [np.einsum("i,iq->q", weights, A) for A in (~np.isnan(Y), squares, squares**2)]
-        )
+        known = ~np.isnan(Y)
+        squares = np.where(known, Y * Y, 0)
+        return np.array([np.einsum("i,iq->q", weights, A) for A in (known, squares, squares**2)])
 
 
 class Training:
     """The rows of `data` with a positive weight, standardised if asked.
 
-    `kernel` is needed only for the columns that it reserves.
+    `kernel` is needed only for the columns that it reserves. With `induced`, or if X holds only row
+    numbers, a row's neighbours are the nearest by the kernel's own distance.
     """
 
-    def __init__(self, data: Data, kernel: Kernel, standardize: bool) -> None:
+    def __init__(
+        self, data: Data, kernel: Kernel, standardize: bool, *, induced: bool = False
+    ) -> None:
         if not data.weights.any():
             raise ValueError("Every training row has a sample_weight of zero.")
         if not data.weights.all():
@@ -48,8 +50,10 @@ class Training:
         self.inputs.mean[list(reserved)], self.inputs.scale[list(reserved)] = 0, 1
         self.X, self.Y = self.inputs.apply(data.X), self.outputs.apply(data.Y)
         self.weights, self.flat = data.weights, data.flat
-        self.columns = Columns(self.X, self.weights, data.feature_names, reserved)
+        spread = np.sign(self.inputs.scale) if standardize else None
+        self.columns = Columns(self.X, self.weights, data.feature_names, reserved, spread)
         self._features = self.columns.select(None)
+        self._induced = induced or not self._features
         self._graphs: dict[tuple[int, bool], core.Graph] = {}
 
     def form(
@@ -78,20 +82,17 @@ class Training:
         return gram(terms, self.X)
 
     def graph(self, n_neighbors: int, terms: Terms, exact: bool = True) -> core.Graph:
-        """S0, by distance in X, or by the kernel's own distance if X holds only row numbers.
-
-        Unless it must be `exact`, a large one is approximate.
-        """
+        """S0. Unless it must be `exact`, a large one is approximate."""
         key = n_neighbors, exact or len(self.X) <= _EXACT_NEIGHBOR_ROWS
         if key not in self._graphs:
-            induced = not self._features
+            induced = self._induced
             source = terms if induced else squared_distance(self._features)
             if n_neighbors == 0:
                 found = np.empty((len(self.X), 0), np.intp)
             elif key[1]:
                 found = core.nearest_neighbors(self.gram(source), n_neighbors, induced)
             else:
-                trees = 4 if 0 < len(self._features) <= 4 else 12
+                trees = 4 if len(self._features) <= 4 and not induced else 12
                 found = core.approximate_neighbors(
                     self.gram(source), n_neighbors, induced, trees, 0
                 )

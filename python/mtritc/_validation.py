@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, check_consistent_length, validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from mtritc._columns import check_finite, column_label, column_names
 from mtritc._dask import refuse_dask
@@ -94,6 +94,12 @@ def check_targets_known(data: Data) -> None:
         raise ValueError(f"y has no known value in {column_label(target, data.target_names)}.")
 
 
+def _is_ready(A: Any, *dimensions: int) -> bool:
+    """Whether scikit-learn's checks would pass A on as it is. They take as long as a small fit."""
+    plain = type(A) is np.ndarray and A.dtype == np.float64 and A.flags.c_contiguous
+    return plain and np.ndim(A) in dimensions and np.size(A) > 0
+
+
 def check_fit_data(
     estimator: BaseEstimator,
     X: ArrayLike,
@@ -106,8 +112,12 @@ def check_fit_data(
     refuse_dask(type(estimator).__name__, X, y, sample_weight)
     common = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     separately = (common, {**common, "ensure_2d": False})
-    features, targets = validate_data(estimator, X, y, validate_separately=separately)
-    check_consistent_length(features, targets)
+    ready = _is_ready(X, 2) and _is_ready(y, 1, 2)
+    features, targets = validate_data(
+        estimator, X, y, validate_separately=separately, skip_check_array=ready
+    )
+    if len(features) != len(targets):
+        raise ValueError(f"X has {len(features)} rows, but y has {len(targets)}.")
     data = Data(
         features,
         targets.reshape(len(targets), -1),
@@ -139,7 +149,7 @@ def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     refuse_dask(type(estimator).__name__, X)
     check_column_order(estimator, X)
     options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "ensure_2d": False}
-    rows = validate_data(estimator, X, reset=False, **options)
+    rows = validate_data(estimator, X, reset=False, skip_check_array=_is_ready(X, 2), **options)
     if rows.shape[1:] != (estimator.n_features_in_,):
         validate_data(estimator, X, reset=False)  # raises, for a NaN before the shape
     check_finite(rows, "X", column_names(X))

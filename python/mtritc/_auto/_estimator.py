@@ -1,5 +1,6 @@
 """The estimator."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from mtritc._auto._summary import Summary
 from mtritc._auto._threads import serial_blas
 from mtritc._auto._views import Views
 from mtritc._encoding import TableEncoder
-from mtritc._form import Component, FittedForm
+from mtritc._form import FittedForm
 from mtritc._progress import progress_bar
 from mtritc._scaling import Scaling
 from mtritc._types import Array
@@ -94,13 +95,13 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         residuals[:, varying] = blend.residuals
         anchors = rows[search.held_out]
         self.calibration_ = Calibration.learn(search.members[0].terms, anchors, residuals)
-        self.summary_ = Summary.of(search.members, blend, views, rows, anchors[:300], embed)
+        self.summary_ = Summary.of(search.members, blend, views, anchors[:300], embed)
         self.target_names_ = data.target_names
         self.solver_ = blend.solver
         self.n_iter_ = max(member.kernel.steps for member in search.members)
         components = tuple(
-            Component(member.terms, rows[centers], np.einsum("iq,qt->it", coef, embed))
-            for member, centers, coef in zip(search.members, blend.centers, blend.coef, strict=True)
+            replace(part, coef=np.einsum("iq,qt->it", part.coef, embed))
+            for part in blend.components
         )
         self.form_ = FittedForm(views, components, outputs, data.flat)
         return self

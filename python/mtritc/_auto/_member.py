@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from mtritc._auto._family import LearnedKernel
 from mtritc._auto._process import Blocks, second_moments
 from mtritc._form import Component
 from mtritc._isa import core
-from mtritc._path import Graphs, Options, PathSolver, Penalty
+from mtritc._path import Graphs, Options, PathSolver, Penalty, Solved
 from mtritc._terms import Factor, Term, Terms, evaluate, single
 from mtritc._training import Training
 from mtritc._types import Array, Indices
@@ -22,26 +22,11 @@ from mtritc.kernels import RBF
 PENALTIES = ("ridge", "latent", "latent + neighbour graph", "latent + target graph")
 STRENGTHS = 2.0 ** np.arange(-3, 8)  # the ridge, or the leading direction's, over the noise
 
+Candidate: TypeAlias = tuple[int, int]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _NEIGHBORS = 5
 _TABLE_ROWS = 3000  # up to here, the folds share one kernel matrix
-
-
-class Fits(NamedTuple):
-    """Some candidates, solved on the same rows."""
-
-    by_candidate: dict[tuple[int, int], core.Fit]
-    centers: Indices  # the rows that have coefficients: all of them, or Nyström's landmarks
-    solver: str
-
-
-class _KernelTraining(Training):
-    """Rows as they are, whose neighbours are the nearest by the learned kernel."""
-
-    def __init__(self, data: Data) -> None:
-        super().__init__(data, RBF(), standardize=False)
-        self._features = ()
 
 
 class Member:
@@ -55,14 +40,11 @@ class Member:
         small = len(blocks.X) <= _TABLE_ROWS
         self._table = evaluate(self.terms, blocks.X) if small else None
 
-        # Along a direction whose fit has the squared norm s², MTR-ITC's ridge is ∛(λ1 / 4s⁴).
+        # The squared norm of the fit's leading direction, in the kernel's space.
         alpha = np.nan_to_num(self.residuals / variances)
         fitted = np.nan_to_num(blocks.Y) - kernel.noise * blocks.spread[:, None] * alpha
         norms = np.einsum("ip,iq->pq", alpha, fitted)
-        square = max(np.linalg.eigvalsh(norms + norms.T)[-1] / 2, 1e-6)
-        ridges = kernel.noise * STRENGTHS
-        latent = [Penalty(4 * square**2 * ridge**3, 1.0) for ridge in ridges]
-        self._penalties = [[Penalty(ridge) for ridge in ridges], latent, latent, latent]
+        self._square = max(np.linalg.eigvalsh(norms + norms.T)[-1] / 2, 1e-6)
 
         # The graphs bias the fit, so they may pull only as hard as it is uncertain.
         error = float(np.clip(second_moments(self.residuals).diagonal().mean(), 1e-6, 1))
@@ -72,25 +54,45 @@ class Member:
             Graphs(lambda4=0.2 * error): [3],
         }
         # The tolerance bounds the worst row of the weakest fit, and the others are far better.
-        self._options = Options(max_iter=100, tol=0.05 * float(np.sqrt(error)), seed=seed)
+        options = Options(max_iter=100, tol=0.05 * float(np.sqrt(error)), seed=seed)
+        self._options = options.for_part_of(len(blocks.X))
 
     def validate(
         self, train: Indices, test: Indices, wanted: Mask, advance: Callable[[int], object]
     ) -> Array:
         """The wanted candidates' predictions for the rows `test`, from the rows `train`."""
-        fits, centers, _ = self._fit(train, wanted, advance)
-        coef = np.hstack([fit.B for fit in fits.values()])
+        candidates, solved = self.fit(train, wanted, advance)
         terms, X = self._source()
-        latent = Component(terms, X[centers], coef)(X[test])
-        parts = np.split(latent, np.cumsum([fit.B.shape[1] for fit in fits.values()]), axis=1)
+        latent = Component(terms, X[solved.centers], solved.coef())(X[test])
         predictions = np.zeros((*wanted.shape, len(test), self._blocks.Y.shape[1]))
-        for (candidate, fit), part in zip(fits.items(), parts, strict=False):
-            predictions[candidate] = np.einsum("ik,qk->iq", part, fit.U)
+        for candidate, targets in zip(candidates, solved.targets(latent), strict=True):
+            predictions[candidate] = targets
         return predictions
 
-    def refit(self, wanted: Mask, advance: Callable[[int], object]) -> Fits:
-        """The wanted candidates, on all the rows."""
-        return self._fit(np.arange(len(self._blocks.X)), wanted, advance)
+    def fit(
+        self, rows: Indices, wanted: Mask, advance: Callable[[int], object]
+    ) -> tuple[list[Candidate], Solved]:
+        """The wanted candidates, and their fits on these rows. There must be at least one."""
+        terms, X = self._source()
+        Y = complete(self._blocks, self.kernel, self._covariance, rows)
+        data = Data(X[rows], Y, 1 / self._blocks.spread[rows])
+        path = PathSolver(Training(data, RBF(), standardize=False, induced=True), terms)
+
+        # Along a direction whose fit has the squared norm s², MTR-ITC's ridge is ∛(λ1 / 4s⁴).
+        square, ridges = self._square * len(rows) / len(X), self.kernel.noise * STRENGTHS
+        candidates: list[Candidate] = []
+        fits: list[core.Fit] = []
+        for graphs, kinds in self._graphs.items():
+            batch = [(kind, int(at)) for kind in kinds for at in np.flatnonzero(wanted[kind])]
+            penalties = [
+                Penalty(4 * square**2 * ridges[at] ** 3, 1.0) if kind else Penalty(ridges[at])
+                for kind, at in batch
+            ]
+            if batch:
+                solved = path.fit(penalties, graphs, self._options)
+                candidates, fits = candidates + batch, fits + solved.fits
+        advance(1)
+        return candidates, Solved(fits, solved.solver, rows[solved.centers])
 
     def _source(self) -> tuple[Terms, Array]:
         """The kernel and its rows, looked up in the table if there is one."""
@@ -98,21 +100,6 @@ class Member:
             return self.terms, self._blocks.X
         numbers = np.arange(len(self._table), dtype=np.float64)[:, None]
         return single(Factor("table", "identity", (0,), table=self._table)), numbers
-
-    def _fit(self, rows: Indices, wanted: Mask, advance: Callable[[int], object]) -> Fits:
-        terms, X = self._source()
-        Y = complete(self._blocks, self.kernel, self._covariance, rows)
-        path = PathSolver(_KernelTraining(Data(X[rows], Y, 1 / self._blocks.spread[rows])), terms)
-        fits: dict[tuple[int, int], core.Fit] = {}
-        for graphs, kinds in self._graphs.items():
-            candidates = [(kind, int(at)) for kind in kinds for at in np.flatnonzero(wanted[kind])]
-            if candidates:
-                penalties = [self._penalties[kind][at] for kind, at in candidates]
-                fits.update(
-                    zip(candidates, path.fit(penalties, graphs, self._options), strict=True)
-                )
-        advance(1)
-        return Fits(fits, rows[path.centers(self._options)], path.solver(self._options))
 
 
 def _with_intercept(term: Term) -> Term:

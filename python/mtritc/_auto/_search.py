@@ -8,9 +8,12 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from mtritc._auto._blend import bagged_choice, blend_pair, resample
+from mtritc._auto._blocks import local_blocks
 from mtritc._auto._family import LAPLACIAN, LINEAR, MATERN32, MATERN52, RBF, Family, Part
 from mtritc._auto._member import PENALTIES, STRENGTHS, Member
 from mtritc._auto._process import Blocks, second_moments, unit_columns
+from mtritc._form import Component
+from mtritc._path import EXACT_ROWS
 from mtritc._types import Array, Indices
 
 _ROUGH = (MATERN32, LAPLACIAN, LINEAR._replace(selective=False))
@@ -19,6 +22,7 @@ _LEARNING_ROWS = 4800
 # Each graph needs a basis of its own and gains little, so large problems go without.
 _GRAPH_ROWS, _GRAPH_TARGETS = 2500, 32
 _HELD_OUT_ROWS = 1100
+_VALIDATION_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +30,7 @@ class Blend:
     """The chosen combination of fits."""
 
     weights: Array  # members × PENALTIES × STRENGTHS × targets; a target's weights sum to 1
-    centers: list[Indices]  # for each member, the rows that have coefficients
-    coef: list[Array]  # for each member, centres × targets
+    components: tuple[Component, ...]  # one for each member
     residuals: Array  # of the rows `Search.held_out`
     structure: Array  # U of the MTR-ITC fit with the least held-out error
     solver: str
@@ -44,7 +47,7 @@ class Search:
     def __init__(
         self, X: Array, Y: Array, steps: int, seed: int, advance: Callable[[int], object]
     ) -> None:
-        self._Y, self._advance = Y, advance
+        self._X, self._Y, self._advance = X, Y, advance
         order = np.random.default_rng(seed).permutation(len(X))
         informative = order[~np.isnan(Y[order]).all(axis=1)]
         sample = np.sort(informative[-_LEARNING_ROWS:])
@@ -63,11 +66,10 @@ class Search:
 
         self._tried = np.ones((len(PENALTIES), len(STRENGTHS)), bool)
         self._tried[2:] = len(X) <= _GRAPH_ROWS and Y.shape[1] <= _GRAPH_TARGETS
-        folds = _folds(informative)
-        self.held_out = np.concatenate(folds)
+        splits = _splits(X[:, X.shape[1] // 2 :], order, _folds(informative))
+        self.held_out = np.concatenate([test for _, test in splits])
         # These weights make an outlying row count by the size of its error, not by its square.
         self._resamples = resample(noise[self.held_out] ** -0.5, seed)
-        splits = [(np.setdiff1d(order, test), test) for test in folds]
         self._predictions = [
             np.concatenate([m.validate(*split, self._tried, advance) for split in splits], axis=2)
             for m in self.members
@@ -91,15 +93,19 @@ class Search:
         best, strength = divmod(int(errors.argmin()), len(STRENGTHS))
         wanted = weights.sum(axis=3) > 0
         wanted[best, 1, strength] = True
-        fits = [m.refit(w, self._advance) for m, w in zip(self.members, wanted, strict=True)]
-        coef = [np.zeros((len(found.centers), Y.shape[1])) for found in fits]
-        for total, chosen, found in zip(coef, weights, fits, strict=True):
-            for candidate, fit in found.by_candidate.items():
-                total += np.einsum("ik,qk,q->iq", fit.B, fit.U, chosen[candidate])
         residuals = Y - second - share * (first - second)
-        structure = np.array(fits[best].by_candidate[1, strength].U)
-        centers = [found.centers for found in fits]
-        return Blend(weights, centers, coef, residuals, structure, fits[best].solver)
+        rows, refitted = np.arange(len(self._Y)), []
+        for number, (member, chosen) in enumerate(zip(self.members, weights, strict=True)):
+            if not wanted[number].any():
+                refitted.append(Component(member.terms, self._X[:0], np.zeros((0, Y.shape[1]))))
+                continue
+            candidates, solved = member.fit(rows, wanted[number], self._advance)
+            fits = dict(zip(candidates, solved.fits, strict=True))
+            parts = [np.einsum("ik,qk,q->iq", f.B, f.U, chosen[c]) for c, f in fits.items()]
+            refitted.append(Component(member.terms, self._X[solved.centers], np.sum(parts, axis=0)))
+            if number == best:
+                structure, solver = np.array(fits[1, strength].U), solved.solver
+        return Blend(weights, tuple(refitted), residuals, structure, solver)
 
 
 def _normal_scores(Y: Array) -> Array:
@@ -127,3 +133,16 @@ def _folds(order: Indices) -> list[Indices]:
     size = min(rows / 10 if rows <= 400 else rows / 5, max(600, rows / 8), 2000)
     folds = np.array_split(order, min(rows, round(rows / size)))
     return folds[: -(-_HELD_OUT_ROWS // len(folds[-1]))]
+
+
+def _splits(positions: Array, rows: Indices, folds: list[Indices]) -> list[tuple[Indices, Indices]]:
+    """The training and test rows of each fit that ranks the candidates.
+
+    An exact fit takes time in N², so on a large table each held-out row is predicted from its own
+    region alone. That region is as dense as the whole, and wants the same penalties.
+    """
+    regions = [rows]
+    if _VALIDATION_ROWS < len(rows) <= EXACT_ROWS:
+        regions = local_blocks(positions, rows, _VALIDATION_ROWS // 2)
+    pairs = [(np.setdiff1d(r, fold), fold[np.isin(fold, r)]) for fold in folds for r in regions]
+    return [(train, test) for train, test in pairs if len(test)]

@@ -33,7 +33,6 @@ class Summary:
         members: Sequence[Member],
         blend: Blend,
         views: Views,
-        rows: Array,
         sample: Array,
         embed: Array,
     ) -> "Summary":
@@ -43,12 +42,8 @@ class Summary:
         effects = np.sum(
             [share * _feature_shares(kernel, sample) for share, kernel in kernels], axis=0
         )
-        fitted = [
-            Component(member.terms, rows[centers], coef)
-            for member, centers, coef in zip(members, blend.centers, blend.coef, strict=True)
-        ]
         return cls(
-            _importances(fitted, views, sample[:100], effects),
+            _importances(blend.components, views, sample[:100], effects),
             tuple(member.name for member in members),
             tuple(f"{m.name} {part.name}" for m in members for part in m.kernel.parts),
             np.concatenate([share * _term_shares(kernel, sample) for share, kernel in kernels]),

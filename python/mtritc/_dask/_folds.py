@@ -1,9 +1,7 @@
 """A search's folds, which hold out whole partitions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import astuple, replace
-from itertools import groupby
-from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -12,54 +10,42 @@ from mtritc._dask._partitions import Partitions
 from mtritc._dask._path import PartitionedPath
 from mtritc._dask._scores import rms_errors
 from mtritc._dask._training import PartitionedTraining
-from mtritc._isa import core
 from mtritc._latent import LatentRegressor
+from mtritc._path import Penalty, Solved
 from mtritc._scaling import Scaling
-from mtritc._search._folds import PathFold
+from mtritc._search._folds import LatentFold
 from mtritc._types import Array
 
 
-class PartitionFold:
-    """As PathFold, but only the errors of the predictions come back from the workers.
+class PartitionFold(LatentFold):
+    """Only the errors come back from the workers: `predict` gives each model's RMSE by target.
 
     The scaling, landmarks, gamma="scale" and both graphs come from the training partitions alone.
     """
 
     def __init__(self, train: Partitions, test: Partitions, slack: float) -> None:
-        self._train, self._test, self._slack = train, test, slack
+        super().__init__(slack, keep=True)
+        self._train, self._test = train, test
         seen, unseen = train.moments()[1], test.moments()[1]
         baseline = np.hypot(unseen.scale, unseen.mean - seen.mean)  # the training mean's error
         self._baseline = np.where(seen.scale > 0, baseline, 0.0)
-        self._trainings: dict[Any, PartitionedTraining] = {}
-        self._paths: dict[Any, PartitionedPath] = {}  # only the last
+        self._trainings: dict[tuple[bool, int], PartitionedTraining] = {}
 
-    def predict(self, models: Sequence[LatentRegressor]) -> Iterator[Array | None]:
-        """Each model's RMSE by target, or None where its objective has no minimum."""
-        for (kernel_key, graphs, _), group in groupby(models, key=PathFold._path_key):
-            alike = list(group)
-            first = alike[0]
-            options = first._options()
-            rows_key = first.standardize, options.n_landmarks  # one draw serves all candidates
-            if rows_key not in self._trainings:
-                self._trainings[rows_key] = PartitionedTraining(
-                    self._train, first._kernel(), first.standardize, options
-                )
-            training, key = self._trainings[rows_key], (rows_key, kernel_key)
-            if key not in self._paths:
-                self._paths = {
-                    key: PartitionedPath(training, first._kernel().terms(training.columns))
-                }
-            path, looser = self._paths[key], replace(options, tol=self._slack * options.tol)
-            try:
-                fits = path.fit([model._penalty(training) for model in alike], graphs, looser)
-            except core.IndefiniteLoss:
-                yield from [None] * len(alike)
-                continue
-            # All the fits as one model, so that one pass and one kernel matrix serve them.
-            B, U = np.hstack([fit.B for fit in fits]), block_diag(*(fit.U for fit in fits))
-            outputs = Scaling(*(np.tile(v, len(fits)) for v in astuple(training.outputs)))
-            form = replace(training.form(path.terms, B, U), outputs=outputs, flat=False)
-            yield from rms_errors(form, self._test)
+    def _set_up(self, model: LatentRegressor) -> PartitionedPath:
+        kernel, options = model._kernel(), model._options()
+        key = model.standardize, options.n_landmarks  # one draw serves all candidates
+        if key not in self._trainings:
+            self._trainings[key] = PartitionedTraining(self._train, kernel, key[0], options)
+        return PartitionedPath(self._trainings[key], kernel.terms(self._trainings[key].columns))
+
+    def _held_out(
+        self, solver: PartitionedPath, solved: Solved, penalties: list[Penalty]
+    ) -> Iterator[Array]:
+        # All the fits as one model, so that one pass and one kernel matrix serve them.
+        training, U = solver.training, block_diag(*(fit.U for fit in solved.fits))
+        outputs = Scaling(*(np.tile(v, len(penalties)) for v in astuple(training.outputs)))
+        form = replace(training.form(solver.terms, solved.coef(), U), outputs=outputs, flat=False)
+        yield from rms_errors(form, self._test)
 
     def score(self, errors: Array) -> float:
         """Minus the aRRMSE, or NaN if no target can be scored."""

@@ -10,7 +10,7 @@ from mtritc._dask._partitions import Partitions
 from mtritc._dask._training import PartitionedTraining
 from mtritc._isa import core
 from mtritc._memory import available_bytes
-from mtritc._path import Graphs, Options, Penalty, choose_solver
+from mtritc._path import Graphs, Options, Penalty, Solved, choose_solver
 from mtritc._scaling import Scaling
 from mtritc._terms import Terms, gram, gram_for_rows
 from mtritc._training import Training
@@ -73,21 +73,13 @@ class PartitionedPath:
         self._factor = core.landmark_factor(self._landmarks)  # the one that every worker gets
         self._sums: dict[Graphs, tuple[Array, Array, Array, float]] = {}
 
-    def solver(self, options: Options) -> str:
-        """The only one that is a sum over rows."""
-        return "nystrom"
-
-    def centers(self, options: Options) -> slice:
-        """The rows of `training.X` that each fit's B has coefficients for."""
-        return slice(None)
-
     def fit(
         self,
         penalties: Sequence[Penalty],
         graphs: Graphs,
         options: Options,
         progress: Callable[[int], object] | None = None,
-    ) -> list[core.Fit]:
+    ) -> Solved:
         """One fit for each penalty. The pass over the partitions counts as one step."""
         training = self.training
         if graphs not in self._sums:
@@ -107,4 +99,5 @@ class PartitionedPath:
             progress(1)
         compiled = [core.Penalty(*penalty) for penalty in penalties]
         settings = options.compiled("nystrom", training.Y.shape[1])
-        return core.fit_sums(self._landmarks, self._factor, self._sums[graphs], compiled, settings)
+        fits = core.fit_sums(self._landmarks, self._factor, self._sums[graphs], compiled, settings)
+        return Solved(fits, "nystrom")

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from mtritc._axes import Axis
-from mtritc._base import KernelRegressor
 from mtritc._dask import refuse_dask
 from mtritc._dask._collections import blocks
 from mtritc._dask._folds import PartitionFold
 from mtritc._dask._path import read_partitions
 from mtritc._dask._training import PartitionedTraining
 from mtritc._latent import LatentRegressor
-from mtritc._search._results import Fold
+from mtritc._search._folds import Tunable
+from mtritc._search._results import ScoredFold
 from mtritc._search._search import Search, splits
 from mtritc._types import Indices
 from mtritc._validation import Data
@@ -31,8 +31,8 @@ def _partition_splits(cv: Any, count: int, random_state: Any) -> list[tuple[Indi
 
 
 def plan(
-    search: Search, template: KernelRegressor, X: Any, y: Any, sample_weight: Any, groups: Any
-) -> tuple[dict[str, Axis], Callable[[float], list[Fold]]]:
+    search: Search, template: Tunable, X: Any, y: Any, sample_weight: Any, groups: Any
+) -> tuple[dict[str, Axis], Callable[[float], list[ScoredFold]]]:
     """As `Search._plan`."""
     if not isinstance(template, LatentRegressor):
         refuse_dask(type(template).__name__, X, y, sample_weight)
@@ -51,7 +51,7 @@ def plan(
     pairs = _partition_splits(search.cv, len(blocks(X)), search.random_state)
     training = PartitionedTraining(partitions, kernel, template.standardize, template._options())
 
-    def folds(slack: float) -> list[Fold]:
+    def folds(slack: float) -> list[ScoredFold]:
         made = (PartitionFold(partitions.select(a), partitions.select(b), slack) for a, b in pairs)
         return [(fold, fold.score) for fold in made]
 

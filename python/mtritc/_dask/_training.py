@@ -1,7 +1,6 @@
 """What the client knows of training rows that it never holds."""
 
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -14,17 +13,6 @@ from mtritc._types import Array, Indices
 from mtritc._validation import Data
 from mtritc.kernels import Kernel
 from mtritc.kernels._columns import Columns
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _SampledColumns(Columns):
-    """X is a sample of the rows, but the deviations are those of them all."""
-
-    spread: Array
-
-    @cached_property
-    def deviations(self) -> Array:
-        return self.spread
 
 
 def _pick(
@@ -65,4 +53,4 @@ class PartitionedTraining(Training):
         self.even_sums = np.sum(sums, axis=0)
         self.factor_sums = {name: sum(share[name] for share in shares) for name in shares[0]}
         spread = np.sign(x.scale) if standardize else x.scale
-        self.columns = _SampledColumns(self.X, names=partitions.feature_names, spread=spread)
+        self.columns = Columns(self.X, names=partitions.feature_names, spread=spread)

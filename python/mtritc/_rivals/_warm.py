@@ -1,7 +1,7 @@
 """The rivals with a solver of their own, which starts each fit on a path from the one before."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 from numpy.typing import ArrayLike
@@ -13,12 +13,10 @@ from mtritc._isa import core
 from mtritc._progress import progress_bar
 from mtritc._terms import Terms
 from mtritc._training import Training
-from mtritc._types import Array, Indices
 from mtritc._validation import Data, check_choice, check_count, check_number
 from mtritc.kernels import Kernel
 
 _Self = TypeVar("_Self", bound="WarmRegressor")
-_KEEP_ROWS = 2500  # up to this size, every fold of a search keeps its solver between calls
 
 
 class WarmRegressor(KernelRegressor):
@@ -83,32 +81,3 @@ class WarmRegressor(KernelRegressor):
     ) -> core.rivals.Summary:
         limits = slack * check_number("tol", self.tol), check_count("max_iter", self.max_iter)
         return solver.solve(*self._penalties(training), *limits, progress)
-
-    def _search_fold(
-        self, data: Data, kernel: Kernel, train: Indices, test: Indices, slack: float
-    ) -> "WarmFold":
-        return WarmFold(data.rows(train), kernel, data.X[test], slack)
-
-
-class WarmFold:
-    """One split of a search. Candidates with the same kernel share a solver."""
-
-    def __init__(self, train: Data, kernel: Kernel, X_test: Array, slack: float) -> None:
-        self._train, self._kernel, self._X_test = train, kernel, X_test
-        self._slack = slack  # multiplies the tolerance
-        self._kept: dict[object, tuple[Training, Terms, Any]] = {}
-
-    def predict(self, models: Sequence[WarmRegressor]) -> Iterator[Array]:
-        """Each model's predictions, in order."""
-        for model in models:
-            params = vars(model)
-            key = model.standardize, id(params.get("kernel")), repr(params.get("gamma"))
-            if key not in self._kept:
-                self._kept.clear()  # free the last solver first
-                kernel = self._kernel if model._is_precomputed() else model._kernel()
-                self._kept[key] = model._set_up(self._train, kernel)
-            training, terms, solver = self._kept[key]
-            model._solve(solver, training, self._slack)
-            yield model._form(solver, training, terms).predict(self._X_test)
-        if len(self._train.X) > _KEEP_ROWS:
-            self._kept.clear()

@@ -27,12 +27,12 @@ class Climb:
     def __init__(
         self,
         axes: Mapping[str, Axis],
-        path: str | None,
+        path: str,
         listed: Sequence[Params],
         score: Callable[[list[Params]], list[float]],
     ) -> None:
         self._axes = {name: axis for name, axis in axes.items() if name != path}
-        self._path = (path, axes[path]) if path is not None and path in axes else None
+        self._path = (path, axes[path]) if path in axes else None
         self._listed, self._score = listed, score
         self._point: Point = {name: None if a.zero else 0 for name, a in self._axes.items()}
         self._seen: dict[tuple[int | None, ...], float] = {}

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from mtritc._base import KernelRegressor
 from mtritc._latent import LatentTransformer
 from mtritc._mtritc import MTRITC
+from mtritc._search._folds import Tunable
 from mtritc._search._search import Search
 
 
@@ -56,11 +57,11 @@ class PathSearchCV(Search):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _template(self) -> KernelRegressor:
-        if not isinstance(self.estimator, KernelRegressor) or isinstance(self.estimator, Search):
+    def _template(self) -> Tunable:
+        if not isinstance(self.estimator, Tunable):
             raise TypeError(
                 f"PathSearchCV tunes MTRITC and its rivals, not {type(self.estimator).__name__}. "
-                "Use scikit-learn's GridSearchCV."
+                "Use SVRCV for an SVR, or else scikit-learn's GridSearchCV."
             )
         return clone(self.estimator)
 

@@ -1,115 +1,148 @@
 """Held-out predictions for many candidates on one split."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import _safe_indexing
 
-from mtritc._base import KernelRegressor
 from mtritc._isa import core
 from mtritc._latent import LatentRegressor
-from mtritc._path import EXACT_ROWS, Graphs, Options, PathSolver
+from mtritc._path import Options, PathSolver, Penalty, Solved
+from mtritc._rivals._warm import WarmRegressor
 from mtritc._training import Training
 from mtritc._types import Array, Indices
 from mtritc._validation import Data
 from mtritc.kernels import Kernel
 
+Tunable: TypeAlias = LatentRegressor | WarmRegressor
+
 _LEAST_RIDGE = 1e-7  # an adaptive search stops here, since float64 could not refit much weaker ones
 _KEEP_ROWS = 2500  # up to this size, every fold keeps its kernel matrix between calls
 
 
-class RefitFold:
-    """For any of our estimators: one fit for each candidate, on the user's own X."""
-
-    def __init__(self, X: Any, data: Data, train: Indices, test: Indices, pairwise: bool) -> None:
-        if pairwise:
-            self._X, self._X_test = (np.asarray(X)[np.ix_(rows, train)] for rows in (train, test))
-        else:
-            table = X if hasattr(X, "columns") else data.X
-            self._X, self._X_test = (_safe_indexing(table, rows) for rows in (train, test))
-        self._train = data.rows(train)
-
-    def predict(self, models: Sequence[KernelRegressor]) -> Iterator[Array | None]:
-        """Each model's predictions, in order."""
-        weights = self._train.weights
-        extra = {} if np.all(weights == 1) else {"sample_weight": weights}
-        for model in models:
-            with warnings.catch_warnings():
-                warnings.simplefilter(
-                    "ignore", ConvergenceWarning
-                )  # the refit warns, if it matters
-                fitted = clone(model).fit(self._X, self._train.Y, **extra)
-            yield fitted.predict(self._X_test)
+def _kernel_key(model: Tunable) -> object:
+    """Equal for candidates that can share a kernel matrix."""
+    params = vars(model)
+    landmarks = params.get("n_landmarks")
+    return model.standardize, id(params.get("kernel")), repr(params.get("gamma")), landmarks
 
 
-class PathFold:
-    """For the estimators on the shared solver.
+class Fold:
+    """Candidates that stand next to each other and have the same kernel share one solver.
 
-    The scaling, distances and neighbours are computed once, from the training rows alone. A kernel
-    matrix serves all the graph weights, and a basis all the penalties.
+    `slack` multiplies their tolerance. With `keep`, the last solver lasts until the next call.
     """
+
+    def __init__(self, slack: float, keep: bool) -> None:
+        self._slack, self._keep = slack, keep
+        self._solvers: dict[object, Any] = {}
+
+    def predict(self, models: Sequence[Any]) -> Iterator[Array | None]:
+        """Each model's predictions in order, or None where it has no minimum, or is too weak."""
+        for key, group in groupby(models, key=_kernel_key):
+            alike = list(group)
+            if key not in self._solvers:
+                self._solvers.clear()  # free the last matrix first
+                self._solvers[key] = self._set_up(alike[0])
+            yield from self._predict(self._solvers[key], alike)
+        if not self._keep:
+            self._solvers.clear()
+
+    def _set_up(self, model: Any) -> Any:
+        raise NotImplementedError
+
+    def _predict(self, solver: Any, models: list[Any]) -> Iterator[Array | None]:
+        raise NotImplementedError
+
+
+class LatentFold(Fold):
+    """For the estimators on the shared solver, where one basis serves a whole path of penalties."""
+
+    def _predict(self, solver: Any, models: list[LatentRegressor]) -> Iterator[Array | None]:
+        for (graphs, _), group in groupby(
+            models, key=lambda model: (model._graphs(), replace(model._options(), seed=0))
+        ):
+            path = list(group)
+            penalties = [model._penalty(solver.training) for model in path]
+            try:
+                solved = solver.fit(penalties, graphs, self._options(path[0]))
+            except core.IndefiniteLoss:
+                yield from [None] * len(path)
+            else:
+                yield from self._held_out(solver, solved, penalties)
+
+    def _options(self, model: LatentRegressor) -> Options:
+        options = model._options()
+        return replace(options, tol=self._slack * options.tol)
+
+    def _held_out(
+        self, solver: Any, solved: Solved, penalties: list[Penalty]
+    ) -> Iterator[Array | None]:
+        raise NotImplementedError
+
+
+class RowFold(Fold):
+    """A split of rows that are in memory. The scaling comes from its training rows alone."""
 
     def __init__(
         self, data: Data, kernel: Kernel, train: Indices, test: Indices, slack: float
     ) -> None:
+        super().__init__(slack, keep=len(train) <= _KEEP_ROWS)
         self._train, self._X_test, self._kernel = data.rows(train), data.X[test], kernel
-        self._train.Y[:, np.isnan(self._train.Y[self._train.weights > 0]).all(axis=0)] = (
-            0  # unscored
-        )
-        self._all_rows = np.count_nonzero(data.weights)
-        self._slack = slack  # multiplies the tolerance
+        self._all_rows = int(np.count_nonzero(data.weights))
+        Y = self._train.Y
+        Y[:, np.isnan(Y[self._train.weights > 0]).all(axis=0)] = 0  # such a target is not scored
+
+    def _kernel_of(self, model: Tunable) -> Kernel:
+        return self._kernel if model._is_precomputed() else model._kernel()
+
+
+class WarmFold(RowFold):
+    """For the rivals whose solver starts each fit from the one before."""
+
+    def _set_up(self, model: WarmRegressor) -> Any:
+        return model._set_up(self._train, self._kernel_of(model))
+
+    def _predict(self, solver: Any, models: list[WarmRegressor]) -> Iterator[Array]:
+        training, terms, compiled = solver
+        for model in models:
+            model._solve(compiled, training, self._slack)
+            yield model._form(compiled, training, terms).predict(self._X_test)
+
+
+class PathFold(RowFold, LatentFold):
+    """The distances and neighbours are computed once, and serve every kernel."""
+
+    def __init__(
+        self, data: Data, kernel: Kernel, train: Indices, test: Indices, slack: float
+    ) -> None:
+        super().__init__(data, kernel, train, test, slack)
         self._trainings: dict[bool, Training] = {}
-        self._solver: tuple[object, PathSolver] | None = None
 
-    def predict(self, models: Sequence[LatentRegressor]) -> Iterator[Array | None]:
-        """Each model's predictions in order, or None where it has no minimum, or is too weak.
+    def _set_up(self, model: LatentRegressor) -> PathSolver:
+        if model.standardize not in self._trainings:
+            training = Training(self._train, self._kernel, model.standardize)
+            self._trainings[model.standardize] = training
+        training = self._trainings[model.standardize]
+        return PathSolver(training, self._kernel_of(model).terms(training.columns))
 
-        Models share work when they stand next to each other.
-        """
-        for (kernel_key, graphs, _), group in groupby(models, key=self._path_key):
-            path = list(group)
-            options = path[0]._options()
-            if options.solver == "auto" and self._all_rows > EXACT_ROWS:  # as the refit will
-                options = replace(options, solver="nystrom")
-            solver = self._path_solver(kernel_key, path[0])
-            penalties = [model._penalty(solver.training) for model in path]
-            try:
-                fits = solver.fit(
-                    penalties, graphs, replace(options, tol=self._slack * options.tol)
-                )
-            except core.IndefiniteLoss:
-                yield from [None] * len(path)
-                continue
-            coef = np.hstack([fit.B for fit in fits])
-            form = solver.training.form(solver.terms, coef, centers=solver.centers(options))
-            ends = np.cumsum([fit.U.shape[1] for fit in fits])
-            latent = form.in_batches(form.components[0].latent, self._X_test, int(ends[-1]))
-            parts = np.split(latent, ends[:-1], axis=1)
-            for fit, penalty, columns in zip(fits, penalties, parts, strict=True):
-                beyond = self._slack > 1 and solver.weakest_ridge(fit, penalty) < _LEAST_RIDGE
-                predictions = form.outputs.invert(np.einsum("ik,qk->iq", columns, fit.U))
-                yield None if beyond else predictions
-        if len(self._train.X) > _KEEP_ROWS:
-            self._solver = None
+    def _options(self, model: LatentRegressor) -> Options:
+        return super()._options(model).for_part_of(self._all_rows)
 
-    @staticmethod
-    def _path_key(model: LatentRegressor) -> tuple[object, Graphs, Options]:
-        kernel = model.standardize, id(model.kernel), np.asarray(model.gamma).tolist()
-        return kernel, model._graphs(), replace(model._options(), seed=0)
-
-    def _path_solver(self, key: object, model: LatentRegressor) -> PathSolver:
-        if self._solver is None or self._solver[0] != key:
-            self._solver = None  # free the last matrix first
-            if model.standardize not in self._trainings:
-                training = Training(self._train, self._kernel, model.standardize)
-                self._trainings[model.standardize] = training
-            training = self._trainings[model.standardize]
-            kernel = self._kernel if model._is_precomputed() else model._kernel()
-            self._solver = key, PathSolver(training, kernel.terms(training.columns))
-        return self._solver[1]
+    def _held_out(
+        self, solver: PathSolver, solved: Solved, penalties: list[Penalty]
+    ) -> Iterator[Array | None]:
+        form = solver.training.form(solver.terms, solved.coef(), centers=solved.centers)
+        latent = form.in_batches(
+            form.components[0].latent, self._X_test, form.components[0].coef.shape[1]
+        )
+        for fit, penalty, targets in zip(
+            solved.fits, penalties, solved.targets(latent), strict=True
+        ):
+            longest = np.square(fit.U).sum(axis=0).max(initial=0)  # it has the weakest ridge
+            beyond = (
+                self._slack > 1 and penalty.lambda1 < _LEAST_RIDGE * longest * solver.ridge_unit
+            )
+            yield None if beyond else form.outputs.invert(targets)

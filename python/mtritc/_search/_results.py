@@ -8,11 +8,11 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.base import clone
 
-from mtritc._base import KernelRegressor
 from mtritc._search._climb import Params
+from mtritc._search._folds import Fold, Tunable
 from mtritc._types import Array
 
-Fold = tuple[Any, Callable[[Array], float]]  # a RefitFold or a PathFold, and its scorer
+ScoredFold = tuple[Fold, Callable[[Array], float]]
 
 
 def mean_scores(splits: Array) -> Array:
@@ -41,7 +41,7 @@ class Results:
     """Scores candidates on every fold, and remembers them."""
 
     def __init__(
-        self, template: KernelRegressor, folds: Sequence[Fold], advance: Callable[[int], object]
+        self, template: Tunable, folds: Sequence[ScoredFold], advance: Callable[[int], object]
     ) -> None:
         self._template, self._folds, self._advance = template, folds, advance
         self._kernels: dict[object, Any] = {}
@@ -70,7 +70,7 @@ class Results:
         """All that has been scored so far."""
         return results_table(self._params, np.array(self._splits), np.array(self._means))
 
-    def _model(self, params: Params) -> KernelRegressor:
+    def _model(self, params: Params) -> Tunable:
         """The template with `params`. Candidates with equal kernels get one and the same object."""
         model = copy.copy(self._template)
         on_kernel = {name: value for name, value in params.items() if name.startswith("kernel")}
@@ -83,9 +83,8 @@ class Results:
 
     def _sharing_order(self, params: Params) -> list[tuple[bool, str, str]]:
         """Sorts by the kernel, then by the graphs, and last by the penalty."""
-        strength = getattr(self._template, "_strength", None)
         return sorted(
             (not name.startswith(("kernel", "gamma")), name, repr(value))
             for name, value in params.items()
-            if name != strength
+            if name != self._template._strength
         )

@@ -15,8 +15,8 @@ from mtritc._isa import core
 from mtritc._latent import LatentRegressor
 from mtritc._progress import progress_bar
 from mtritc._search._climb import Climb
-from mtritc._search._folds import PathFold, RefitFold
-from mtritc._search._results import Fold, Results
+from mtritc._search._folds import PathFold, Tunable, WarmFold
+from mtritc._search._results import Results, ScoredFold
 from mtritc._search._scoring import fold_scorer
 from mtritc._training import Training
 from mtritc._types import Indices
@@ -53,7 +53,7 @@ class Search(KernelRegressor):
     random_state: Any
     verbose: bool
 
-    def _template(self) -> KernelRegressor:
+    def _template(self) -> Tunable:
         raise NotImplementedError
 
     def _grid(self) -> Mapping[str, Any] | None:
@@ -85,15 +85,15 @@ class Search(KernelRegressor):
         total = None if axes else len(listed) * len(folds)
         with progress_bar(self.verbose, type(self).__name__, " fits", total) as advance:
             results = Results(template, folds, advance)
-            Climb(axes, getattr(template, "_strength", None), listed, results.score).run()
+            Climb(axes, template._strength, listed, results.score).run()
         self.cv_results_, self.n_splits_ = results.table(), len(folds)
         del results, folds, make_folds  # their kernel matrices, before the refit makes its own
         self._refit(X, y, sample_weight)
         return self
 
     def _plan(
-        self, template: KernelRegressor, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[dict[str, Axis], Callable[[float], list[Fold]]]:
+        self, template: Tunable, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[dict[str, Axis], Callable[[float], list[ScoredFold]]]:
         """What can be searched adaptively, and the folds for a given slack in the tolerance."""
         if is_dask(X, y, sample_weight, groups):
             from mtritc._dask._search import plan
@@ -101,20 +101,15 @@ class Search(KernelRegressor):
             return plan(self, template, X, y, sample_weight, groups)
         data, kernel = template._read(X, y, sample_weight)
 
-        def fold(train: Indices, test: Indices, slack: float) -> Fold:
-            made: Any
-            if hasattr(template, "_search_fold"):  # an estimator with warm starts of its own
-                made = template._search_fold(data, kernel, train, test, slack)
-            elif isinstance(template, LatentRegressor):
-                made = PathFold(data, kernel, train, test, slack)
-            else:
-                made = RefitFold(X, data, train, test, template._is_precomputed())
+        def fold(train: Indices, test: Indices, slack: float) -> ScoredFold:
+            kind = PathFold if isinstance(template, LatentRegressor) else WarmFold
+            made = kind(data, kernel, train, test, slack)
             return made, fold_scorer(self.scoring, data.rows(train), data.rows(test))
 
-        def folds(slack: float) -> list[Fold]:
+        def folds(slack: float) -> list[ScoredFold]:
             return [fold(*rows, slack) for rows in splits(self.cv, data, groups, self.random_state)]
 
-        training = Training(data, kernel, getattr(template, "standardize", False))
+        training = Training(data, kernel, template.standardize)
         return template._search_axes(training), folds
 
     def _refit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:

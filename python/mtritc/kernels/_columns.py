@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from numbers import Integral
 from typing import TypeAlias
 
@@ -44,15 +45,18 @@ class Columns:
     weights: Array | None = None
     names: Sequence[str] | None = None
     reserved: frozenset[int] = frozenset()
+    spread: Array | None = None  # the deviations, if they are known already, or X is only a sample
 
     def select(self, features: Features) -> tuple[int, ...]:
         """The positions of `features`, where None means all that are not reserved."""
         if features is None:
-            return tuple(j for j in range(self.X.shape[1]) if j not in self.reserved)
+            return tuple(filterfalse(self.reserved.__contains__, range(self.X.shape[1])))
         return column_indices(features, self.X.shape[1], self.names)
 
     @cached_property
     def deviations(self) -> Array:
         """The standard deviation of each column."""
+        if self.spread is not None:
+            return self.spread
         weights = np.ones(len(self.X)) if self.weights is None else self.weights
         return Scaling.standard(self.X, weights).scale
