@@ -125,7 +125,14 @@ void Points::products_to_distances(Index first, Index count, const Points& cente
           {packed_.data() + offset(first + row), 1, kStrip},
           centers.packed_.data() + centers.offset(panel * kTile + col), kStrip, depth_,
           exact.data(), kLanePair);
-      block = (block < 0).select(exact, block);
+      // In packets, because GCC 12 miscompiles the masked loads that Eigen's select would become.
+      for (Index n = 0; n < Block::SizeAtCompileTime; n += simd::kLanes<double>) {
+        using namespace simd::packet;
+        double* at = &block(n / kLanePair, n % kLanePair);
+        const auto marked = ploadu<simd::Packet<double>>(at);
+        const auto better = ploadu<simd::Packet<double>>(exact.data() + n);
+        pstoreu(at, pselect(pcmp_lt(marked, pzero(marked)), better, marked));
+      }
     }
   }
 }

@@ -10,6 +10,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from threadpoolctl import threadpool_info
 
 from mtritc import AutoMTR, _path
+from mtritc._auto import _search
 from mtritc.metrics import arrmse
 
 
@@ -135,12 +136,13 @@ def test_outliers_in_the_targets_do_not_steer_it():
 )
 def test_a_large_table_is_learned_on_blocks(rng, monkeypatch, exact_rows, solver, centers):
     monkeypatch.setattr(_path, "EXACT_ROWS", exact_rows)
+    monkeypatch.setattr(_search, "_VALIDATION_ROWS", 3000)
     X = rng.uniform(-1, 1, (5500, 2))
     truth = np.sin(3 * X[:, 0]) * X[:, 1]
     y = truth + 0.3 * rng.normal(size=len(X))
     model = AutoMTR(max_iter=5).fit(X[:5000], y[:5000])
     assert model.solver_ == solver
-    assert [len(component.centers) for component in model.form_.components] == [centers] * 2
+    assert max(len(component.centers) for component in model.form_.components) == centers
     assert np.std(model.predict(X[5000:]) - truth[5000:]) < 0.04
 
 

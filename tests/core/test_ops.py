@@ -63,6 +63,17 @@ def test_far_clusters_keep_their_own_distances(rng):
     assert_allclose(ops.rbf_kernel(X, gamma=1), np.exp(-cdist(X, X, "sqeuclidean")), atol=1e-14)
 
 
+@pytest.mark.parametrize("features", [23, 24, 200])
+@pytest.mark.parametrize("spread", [0, 1e-4, 0.1])
+def test_near_rows_keep_their_distances_among_many_features(rng, features, spread):
+    X = rng.normal(size=(40, features))[rng.integers(40, size=230)]
+    X += spread * rng.normal(size=X.shape)
+    gamma = 1 / (features * max(spread, 1e-4) ** 2)  # only the near pairs count
+    expected = np.exp(-gamma * cdist(X, X, "sqeuclidean"))
+    assert_allclose(ops.rbf_kernel(X, gamma=gamma), expected, atol=1e-11, rtol=0)
+    assert_allclose(ops.rbf_kernel(X[:75], X, gamma=gamma), expected[:75], atol=1e-11, rtol=0)
+
+
 @pytest.mark.parametrize(
     ("shape", "k"), [((2, 1), 1), ((50, 2), 49), ((97, 8), 5), ((1100, 61), 15), ((300, 400), 70)]
 )

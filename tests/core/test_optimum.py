@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.kernel_ridge import KernelRidge
 
-from mtritc import MTRITC, reference
+from mtritc import MKRR, MTRITC, reference
 from oracles import EigenProblem, dense_objective, dense_parts, smooth_problem
 from real_data import SMALL
 
@@ -79,3 +80,25 @@ def test_lanczos_predictions_are_within_tol(lambda1):
     for tol in (1e-2, 5e-4):
         model = MTRITC(lambda1, solver="lanczos", tol=tol).fit(X, Y)
         assert np.abs((model.predict(X_test) - exact) / Y.std(axis=0)).max() < 2 * tol
+
+
+@pytest.mark.parametrize("alpha", [3e-3, 3e-2])
+def test_a_wide_kernel_on_thousands_of_rows_is_within_tol(alpha):
+    X, Y, X_test = smooth_problem(2500, 6, 2, noise=0.5, held_out=1000)
+    exact = KernelRidge(alpha, kernel="rbf", gamma=0.04).fit(X, Y).predict(X_test)
+    model = MKRR(alpha, gamma=0.04, standardize=False, solver="lanczos").fit(X, Y)
+    assert np.abs((model.predict(X_test) - exact) / Y.std(axis=0)).max() < model.tol
+
+
+@pytest.mark.parametrize(("rows", "targets"), [(130, 110), (60, 300)])
+@pytest.mark.parametrize("lambda1", [30.0, 3000.0])
+def test_a_hundred_targets_and_more(rows, targets, lambda1):
+    X, Y, _ = smooth_problem(rows, 4, targets)
+    model = MTRITC(lambda1, gamma=0.25, standardize=False).fit(X, Y)
+    K, P = dense_parts(model, X, Y)
+    oracle = EigenProblem(K, Y, P)
+    gains = oracle.R.T @ (oracle.R / (oracle.h[:, None] + 1))
+    directions = np.linalg.eigh(gains)[1][:, ::-1] * np.sqrt(lambda1)
+    best = min(oracle.minimum(directions[:, :rank], lambda1, 1.0) for rank in (3, 6, 12, 24, 48))
+    assert dense_objective(model, K, Y, P) <= best * (1 + 1e-4)
+    assert model.optimality_ <= model.tol
