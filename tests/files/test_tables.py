@@ -144,6 +144,10 @@ def test_options_settle_what_is_ambiguous(read):
     assert read(REFUSED["code in doubt"][0], literal).X.x.tolist() == ["Aa", "Aa", "AA"]
 
 
+def test_full_width_digits_tell_the_decimal_mark(read):
+    assert read("x;Cd;Co\n１．９１;1;2\n5;2;3").X.x.tolist() == [1.91, 5]
+
+
 def test_a_file_without_a_header_loses_no_row_to_it(read):
     with pytest.raises(TableError, match="Add a row of column names"):
         read("1,2,3\n4,5,6\n7,8,9", BY_PLACE)
@@ -160,6 +164,12 @@ def test_roles(read):
 def test_row_numbers_are_no_feature_but_an_inner_diameter_is(read):
     data = read("Pipe_ID,ID,Cd,Co\n1,2.5,1,2\n2,3.5,2,3\n3,4,3,4")
     assert (data.ids, list(data.X)) == (["Pipe_ID"], ["ID"])
+
+
+def test_an_identifier_may_have_a_gap_but_a_few_remarks_are_none(read):
+    rows = [f"s{i},{i},{'' if i > 2 else 'abc'[i]},{i},1" for i in range(8)]
+    data = read("\n".join(["sample,id,remark,Cd,Co", *rows, ",,,9,2"]))
+    assert (data.ids, list(data.X)) == (["sample", "id"], ["remark"])
 
 
 def test_names_that_differ_only_in_case_stay_apart(read):

@@ -12,6 +12,7 @@ from mtritc._tables._files import Source
 from mtritc._tables._labels import learn_labels
 from mtritc._tables._numbers import Numbers, looks_numeric
 from mtritc._tables._table import Table
+from mtritc._types import Array
 
 
 class ColumnReader:
@@ -25,6 +26,13 @@ class ColumnReader:
         """Lets all these columns tell the decimal mark, before any one of them is read."""
         for rows in (20, None):
             self.numbers.settle(cell for column in columns for cell in column.cells[:rows])
+
+    def read_target(self, column: Column) -> Array:
+        """An array of floats."""
+        try:
+            return self.numbers.read(column)
+        except StrayCell as error:
+            raise TableError(f"{error} A target's cells must be numbers, or empty.") from None
 
     def read(self, column: Column) -> Any:
         """An array of floats or of dates, or a Categorical. A mixture is an error."""

@@ -54,7 +54,7 @@ def read_examples(source: Source, roles: Roles) -> Examples:
 
         reader = ColumnReader(source, table)
         reader.settle([columns[j] for j in used])
-        Y = _frame(columns, {j: reader.numbers.read(columns[j]) for j in targets})
+        Y = _frame(columns, {j: reader.read_target(columns[j]) for j in targets})
         for name in Y.columns[Y.isna().all()]:
             raise TableError(f"The target {name!r} has no values.")
         literal = table.categories.union(declared)
@@ -91,10 +91,11 @@ def _categories(column: Column) -> pd.Categorical:
 
 
 def _is_identifier(name: str, values: Any) -> bool:
-    """Whether each row has its own label, or its own whole number under a name such as "ID"."""
-    numbered = _ID_NAME.search(name) and values.dtype == float and (values == values.round()).all()
+    """Whether most rows have a label, or a whole number under a name such as "ID", all unlike."""
+    known = pd.Series(values).dropna()
+    numbered = _ID_NAME.search(name) and known.dtype == float and (known == known.round()).all()
     named = isinstance(values, pd.Categorical)
-    return bool(numbered or named) and pd.Series(values).nunique() == len(values) > 2
+    return bool(numbered or named) and known.is_unique and len(known) > max(2, len(values) / 2)
 
 
 def _key(column: Column, values: object, kept: pd.Series) -> pd.Series:

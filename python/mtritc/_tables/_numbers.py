@@ -61,7 +61,7 @@ class Numbers:
             return
         votes: Counter[str] = Counter()
         for cell in cells:
-            if isinstance(cell, str) and ("." in cell or "," in cell):
+            if isinstance(cell, str) and ("." in cell or "," in cell or not cell.isascii()):
                 folded = fold(cell)
                 marks = [mark for mark in _OTHER if _parse(folded, mark) is not None]
                 votes.update(marks if len(marks) == 1 else ())
