@@ -150,7 +150,7 @@ def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     check_column_order(estimator, X)
     options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "ensure_2d": False}
     rows = validate_data(estimator, X, reset=False, skip_check_array=_is_ready(X, 2), **options)
-    if rows.shape[1:] != (estimator.n_features_in_,):
+    if rows.shape[1:] != (getattr(estimator, "n_features_in_", None),):
         validate_data(estimator, X, reset=False)  # raises, for a NaN before the shape
     check_finite(rows, "X", column_names(X))
     return rows
