@@ -18,14 +18,13 @@ from mtritc.datasets import Dataset, fetch_mulan
 from paper_published import NEIGHBORS, TABLE_2
 
 ROOT = Path(__file__).parents[1]
-LARGE = 5000  # rows, past which MSVR's full search takes longer than all the rest together
 
 
 def load(name: str) -> Dataset:
     return fetch_mulan(name, folder=real_data.FOLDER if real_data.FOLDER.is_dir() else None)
 
 
-def methods(n_neighbors: int, rows: int) -> dict:
+def methods(n_neighbors: int) -> dict:
     """The seven, and MTR-ITC with the paper's own target graph, each inside its search."""
     estimators = {
         "mKRR": mtritc.MKRR(),
@@ -37,11 +36,8 @@ def methods(n_neighbors: int, rows: int) -> dict:
         "MTR-ITC": mtritc.MTRITC(n_neighbors=n_neighbors),
         "cosine": mtritc.MTRITC(n_neighbors=n_neighbors, target_graph="cosine"),
     }
-    searches = {name: mtritc.PathSearchCV(estimator) for name, estimator in estimators.items()}
-    if rows > LARGE:
-        searches["MSVR"].set_params(cv=2, estimator__max_iter=100)
     imputer = SimpleImputer(keep_empty_features=True)
-    return {name: make_pipeline(imputer, search) for name, search in searches.items()}
+    return {name: make_pipeline(imputer, mtritc.PathSearchCV(model)) for name, model in estimators.items()}
 
 
 def main() -> None:
@@ -54,7 +50,7 @@ def main() -> None:
 
     settings = {"n_jobs": options.jobs, "cache": options.output / "folds"}
     parts = [
-        mtritc.evaluate(methods(NEIGHBORS[data.name], len(data.X)), data, **settings)
+        mtritc.evaluate(methods(NEIGHBORS[data.name]), data, **settings)
         for data in map(load, options.sets)
     ]
     results = pd.concat(parts, ignore_index=True)
