@@ -37,7 +37,10 @@ def methods(n_neighbors: int) -> dict:
         "cosine": mtritc.MTRITC(n_neighbors=n_neighbors, target_graph="cosine"),
     }
     imputer = SimpleImputer(keep_empty_features=True)
-    return {name: make_pipeline(imputer, mtritc.PathSearchCV(model)) for name, model in estimators.items()}
+    return {
+        name: make_pipeline(imputer, mtritc.PathSearchCV(model))
+        for name, model in estimators.items()
+    }
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,9 +22,14 @@ class InputTransform(Protocol):
     def apply(self, A: Array) -> Array: ...
 
 
+def gate_weights(gate: Array, X: Array) -> Array:
+    """For each row x of X, the product over the gate's rows (a, b) of a · x + b, cut to [0, 1]."""
+    return np.clip(np.einsum("ij,kj->ik", X, gate[:, :-1]) + gate[:, -1], 0, 1).prod(axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class Component:
-    """k(X, centers) · coef · structureᵀ.
+    """k(X, centers) · coef · structureᵀ, times `gate_weights` if it has a gate.
 
     With no terms, the kernel was "precomputed": X holds the kernel's values, and `centers` the
     numbers of the columns to take from it. With no structure, coef has a column for each target.
@@ -34,6 +39,7 @@ class Component:
     centers: Array
     coef: Array
     structure: Array | None = None
+    gate: Array | None = None
 
     def latent(self, X: Array) -> Array:
         """k(X, centers) · coef."""
@@ -47,6 +53,16 @@ class Component:
         return self._expansion(X)
 
     def __call__(self, X: Array) -> Array:
+        if self.gate is None:
+            return self._targets(X)
+        weights = gate_weights(self.gate, X)
+        inside = np.flatnonzero(weights)
+        targets = self._targets(X[inside])
+        result = np.zeros((len(X), targets.shape[1]))
+        result[inside] = weights[inside, None] * targets
+        return result
+
+    def _targets(self, X: Array) -> Array:
         latent = self.latent(X)
         # einsum gives equal rows equal bits, and leaves BLAS's threads asleep.
         return latent if self.structure is None else np.einsum("ik,qk->iq", latent, self.structure)
@@ -72,8 +88,7 @@ class FittedForm:
         """The targets, in the user's units."""
 
         def targets(rows: Array) -> Array:
-            first, *others = (component(rows) for component in self.components)
-            return self.outputs.invert(sum(others, first))
+            return self.outputs.invert(reduce(np.add, (part(rows) for part in self.components)))
 
         predictions = self.in_batches(targets, X, len(self.outputs.mean))
         return predictions[:, 0] if self.flat else predictions

@@ -9,8 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import ExtraTreesRegressor
 from threadpoolctl import threadpool_info
 
-from mtritc import AutoMTR, _path
-from mtritc._auto import _search
+from mtritc import AutoMTR
 from mtritc.metrics import arrmse
 
 
@@ -131,18 +130,12 @@ def test_outliers_in_the_targets_do_not_steer_it():
     assert error < 0.5 * arrmse(truth, forest.predict(new))
 
 
-@pytest.mark.parametrize(
-    ("exact_rows", "solver", "centers"), [(5000, "lanczos", 5000), (4000, "nystrom", 2000)]
-)
-def test_a_large_table_is_learned_on_blocks(rng, monkeypatch, exact_rows, solver, centers):
-    monkeypatch.setattr(_path, "EXACT_ROWS", exact_rows)
-    monkeypatch.setattr(_search, "_VALIDATION_ROWS", 3000)
+def test_a_large_table_is_learned_on_blocks(rng):
     X = rng.uniform(-1, 1, (5500, 2))
     truth = np.sin(3 * X[:, 0]) * X[:, 1]
     y = truth + 0.3 * rng.normal(size=len(X))
     model = AutoMTR(max_iter=5).fit(X[:5000], y[:5000])
-    assert model.solver_ == solver
-    assert max(len(component.centers) for component in model.form_.components) == centers
+    assert model.solver_ == "lanczos"
     assert np.std(model.predict(X[5000:]) - truth[5000:]) < 0.04
 
 

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 import mtritc
 
 FOLDER = Path(__file__).parent / "format1"
-NAMES = ["auto", "encoded", "latent", "linear", "precomputed", "svr", "table"]
+NAMES = ["auto", "encoded", "latent", "linear", "precomputed", "regions", "svr", "table"]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -5,6 +5,16 @@ import numpy as np
 from mtritc._types import Array, Indices
 
 
+def widest_direction(X: Array) -> Array:
+    """About the unit direction in which the rows spread the most, or zero if they are all equal."""
+    centred = X - X.mean(axis=0)
+    direction = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
+    for _ in range(7):  # the power method
+        along = np.einsum("ij,j->i", centred, direction)
+        direction = np.einsum("ij,i->j", centred, along / (np.abs(along).max() or 1))
+    return direction / (np.linalg.norm(direction) or 1)
+
+
 def local_blocks(X: Array, rows: Indices, size: int) -> list[Indices]:
     """Blocks of at most `size` of `rows`, cut across the directions of greatest spread.
 
@@ -14,11 +24,7 @@ def local_blocks(X: Array, rows: Indices, size: int) -> list[Indices]:
     count = -(-len(rows) // size)
     if count == 1:
         return [rows]
-    centred = X[rows] - X[rows].mean(axis=0)
-    direction = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
-    for _ in range(8):  # the power method
-        along = np.einsum("ij,j->i", centred, direction)
-        direction = np.einsum("ij,i->j", centred, along / (np.abs(along).max() or 1))
+    along = np.einsum("ij,j->i", X[rows], widest_direction(X[rows]))
     halves = np.split(rows[np.argsort(along, kind="stable")], [len(rows) * (count // 2) // count])
     return [block for half in halves for block in local_blocks(X, half, size)]
 

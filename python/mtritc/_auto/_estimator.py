@@ -60,7 +60,8 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     n_iter_ : int
         The most steps that either kernel took.
     solver_ : str
-        "direct" or "lanczos", which are exact, or "nystrom" where the rows are too many for them.
+        "direct" or "lanczos", which are exact, or "regions" past 20,000 rows. One kernel is then
+        fitted on overlapping regions and the other on landmarks, in a time that is linear.
     """
 
     def __init__(self, *, max_iter: int = 25, random_state: Any = 0, verbose: bool = False) -> None:

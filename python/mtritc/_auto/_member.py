@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from mtritc._auto._completion import complete, target_covariance
 from mtritc._auto._family import LearnedKernel
 from mtritc._auto._process import Blocks, second_moments
-from mtritc._form import Component
+from mtritc._auto._regions import Region, regions
+from mtritc._form import Component, gate_weights
 from mtritc._isa import core
 from mtritc._path import Graphs, Options, PathSolver, Penalty, Solved
 from mtritc._terms import Factor, Term, Terms, evaluate, single
@@ -23,17 +24,28 @@ PENALTIES = ("ridge", "latent", "latent + neighbour graph", "latent + target gra
 STRENGTHS = 2.0 ** np.arange(-3, 8)  # the ridge, or the leading direction's, over the noise
 
 Candidate: TypeAlias = tuple[int, int]
+Method: TypeAlias = Literal["exact", "regions", "landmarks"]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _NEIGHBORS = 5
 _TABLE_ROWS = 3000  # up to here, the folds share one kernel matrix
 
 
+class Refitted(NamedTuple):
+    """A member's part of the model."""
+
+    components: list[Component]
+    structure: Array | None  # U of the candidate that is shown
+    solver: str
+
+
 class Member:
     """A candidate is one of PENALTIES at one of STRENGTHS. Arrays of them have those two axes."""
 
-    def __init__(self, name: str, kernel: LearnedKernel, blocks: Blocks, seed: int) -> None:
-        self.name, self.kernel, self._blocks = name, kernel, blocks
+    def __init__(
+        self, name: str, kernel: LearnedKernel, blocks: Blocks, method: Method, seed: int
+    ) -> None:
+        self.name, self.kernel, self._blocks, self._method = name, kernel, blocks, method
         self.terms = tuple(map(_with_intercept, kernel.terms()))
         self.residuals, variances = blocks.leave_one_out(kernel)
         self._covariance = target_covariance(blocks, kernel)
@@ -54,22 +66,55 @@ class Member:
             Graphs(lambda4=0.2 * error): [3],
         }
         # The tolerance bounds the worst row of the weakest fit, and the others are far better.
-        options = Options(max_iter=100, tol=0.05 * float(np.sqrt(error)), seed=seed)
-        self._options = options.for_part_of(len(blocks.X))
+        tol = 0.05 * float(np.sqrt(error))
+        solver = "nystrom" if method == "landmarks" else "auto"
+        self._options = Options(solver, max_iter=100, tol=tol, seed=seed)
 
     def validate(
         self, train: Indices, test: Indices, wanted: Mask, advance: Callable[[int], object]
     ) -> Array:
         """The wanted candidates' predictions for the rows `test`, from the rows `train`."""
-        candidates, solved = self.fit(train, wanted, advance)
         terms, X = self._source()
-        latent = Component(terms, X[solved.centers], solved.coef())(X[test])
         predictions = np.zeros((*wanted.shape, len(test), self._blocks.Y.shape[1]))
-        for candidate, targets in zip(candidates, solved.targets(latent), strict=True):
-            predictions[candidate] = targets
+        for rows, gate in self._regions(train):
+            weights = (
+                np.ones(len(test)) if gate is None else gate_weights(gate, self._blocks.X[test])
+            )
+            inside = np.flatnonzero(weights)
+            if len(inside) == 0:
+                continue
+            candidates, solved = self._fit(rows, wanted, advance)
+            latent = Component(terms, X[solved.centers], solved.coef())(X[test[inside]])
+            for candidate, targets in zip(candidates, solved.targets(latent), strict=True):
+                predictions[candidate][inside] += weights[inside, None] * targets
         return predictions
 
-    def fit(
+    def refit(
+        self, weights: Array, shown: Candidate | None, advance: Callable[[int], object]
+    ) -> Refitted:
+        """The sum of the candidates, with these weights for each target, on all the rows."""
+        wanted, X = weights.sum(axis=2) > 0, self._blocks.X
+        if shown is not None:
+            wanted[shown] = True
+        if not wanted.any():
+            return Refitted([], None, "")
+        components = []
+        for rows, gate in self._regions(np.arange(len(X))):
+            candidates, solved = self._fit(rows, wanted, advance)
+            fits = dict(zip(candidates, solved.fits, strict=True))
+            parts = [np.einsum("ik,qk,q->iq", f.B, f.U, weights[c]) for c, f in fits.items()]
+            components.append(
+                Component(self.terms, X[solved.centers], np.sum(parts, axis=0), gate=gate)
+            )
+        structure = None if shown is None else np.array(fits[shown].U)
+        solver = solved.solver if self._method == "exact" else "regions"
+        return Refitted(components, structure, solver)
+
+    def _regions(self, rows: Indices) -> list[Region]:
+        several = self._method == "regions"
+        return regions(self._blocks.X, rows, self.terms) if several else [Region(rows)]
+
+    def _fit(
         self, rows: Indices, wanted: Mask, advance: Callable[[int], object]
     ) -> tuple[list[Candidate], Solved]:
         """The wanted candidates, and their fits on these rows. There must be at least one."""

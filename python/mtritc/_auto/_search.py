@@ -8,12 +8,10 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from mtritc._auto._blend import bagged_choice, blend_pair, resample
-from mtritc._auto._blocks import local_blocks
 from mtritc._auto._family import LAPLACIAN, LINEAR, MATERN32, MATERN52, RBF, Family, Part
-from mtritc._auto._member import PENALTIES, STRENGTHS, Member
+from mtritc._auto._member import PENALTIES, STRENGTHS, Member, Method
 from mtritc._auto._process import Blocks, second_moments, unit_columns
 from mtritc._form import Component
-from mtritc._path import EXACT_ROWS
 from mtritc._types import Array, Indices
 
 _ROUGH = (MATERN32, LAPLACIAN, LINEAR._replace(selective=False))
@@ -22,7 +20,9 @@ _LEARNING_ROWS = 4800
 # Each graph needs a basis of its own and gains little, so large problems go without.
 _GRAPH_ROWS, _GRAPH_TARGETS = 2500, 32
 _HELD_OUT_ROWS = 1100
-_VALIDATION_ROWS = 10_000
+# Exact fits take time in N². Past this, the rough kernel, whose detail is local, is fitted region
+# by region, and the smooth one, which has few directions, on landmarks.
+_EXACT_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Blend:
     """The chosen combination of fits."""
 
     weights: Array  # members × PENALTIES × STRENGTHS × targets; a target's weights sum to 1
-    components: tuple[Component, ...]  # one for each member
+    components: tuple[Component, ...]
     residuals: Array  # of the rows `Search.held_out`
     structure: Array  # U of the MTR-ITC fit with the least held-out error
     solver: str
@@ -47,27 +47,34 @@ class Search:
     def __init__(
         self, X: Array, Y: Array, steps: int, seed: int, advance: Callable[[int], object]
     ) -> None:
-        self._X, self._Y, self._advance = X, Y, advance
+        self._Y, self._advance = Y, advance
         order = np.random.default_rng(seed).permutation(len(X))
         informative = order[~np.isnan(Y[order]).all(axis=1)]
         sample = np.sort(informative[-_LEARNING_ROWS:])
 
         def member(
-            name: str, parts: tuple[Part, ...], targets: Array, spread: Array, temper: float
+            name: str,
+            parts: tuple[Part, ...],
+            targets: Array,
+            spread: Array,
+            temper: float,
+            large: Method,
         ) -> Member:
             blocks = Blocks(X[sample], targets[sample], spread[sample])
             kernel = blocks.learn(Family(parts, X), temper, steps, advance)
-            return Member(name, kernel, Blocks(X, Y, spread), seed)
+            method = large if len(X) > _EXACT_ROWS else "exact"
+            return Member(name, kernel, Blocks(X, Y, spread), method, seed)
 
-        rough = member("rough", _ROUGH, _normal_scores(Y), np.ones(len(X)), 1.0)
+        rough = member("rough", _ROUGH, _normal_scores(Y), np.ones(len(X)), 1.0, "regions")
         noise = _row_noise(rough.residuals)
-        smooth = member("smooth", _SMOOTH, Y, noise, _independence(Y))
+        smooth = member("smooth", _SMOOTH, Y, noise, _independence(Y), "landmarks")
         self.members = (rough, smooth)
 
         self._tried = np.ones((len(PENALTIES), len(STRENGTHS)), bool)
         self._tried[2:] = len(X) <= _GRAPH_ROWS and Y.shape[1] <= _GRAPH_TARGETS
-        splits = _splits(X[:, X.shape[1] // 2 :], order, _folds(informative))
-        self.held_out = np.concatenate([test for _, test in splits])
+        folds = _folds(informative)
+        self.held_out = np.concatenate(folds)
+        splits = [(np.setdiff1d(order, test), test) for test in folds]
         # These weights make an outlying row count by the size of its error, not by its square.
         self._resamples = resample(noise[self.held_out] ** -0.5, seed)
         self._predictions = [
@@ -91,21 +98,15 @@ class Search:
 
         errors = np.array([np.nansum((p[1] - Y) ** 2, axis=(1, 2)) for p in self._predictions])
         best, strength = divmod(int(errors.argmin()), len(STRENGTHS))
-        wanted = weights.sum(axis=3) > 0
-        wanted[best, 1, strength] = True
+        parts = [
+            member.refit(chosen, (1, strength) if number == best else None, self._advance)
+            for number, (member, chosen) in enumerate(zip(self.members, weights, strict=True))
+        ]
+        components = tuple(component for part in parts for component in part.components)
         residuals = Y - second - share * (first - second)
-        rows, refitted = np.arange(len(self._Y)), []
-        for number, (member, chosen) in enumerate(zip(self.members, weights, strict=True)):
-            if not wanted[number].any():
-                refitted.append(Component(member.terms, self._X[:0], np.zeros((0, Y.shape[1]))))
-                continue
-            candidates, solved = member.fit(rows, wanted[number], self._advance)
-            fits = dict(zip(candidates, solved.fits, strict=True))
-            parts = [np.einsum("ik,qk,q->iq", f.B, f.U, chosen[c]) for c, f in fits.items()]
-            refitted.append(Component(member.terms, self._X[solved.centers], np.sum(parts, axis=0)))
-            if number == best:
-                structure, solver = np.array(fits[1, strength].U), solved.solver
-        return Blend(weights, tuple(refitted), residuals, structure, solver)
+        _, structure, solver = parts[best]
+        assert structure is not None
+        return Blend(weights, components, residuals, structure, solver)
 
 
 def _normal_scores(Y: Array) -> Array:
@@ -133,16 +134,3 @@ def _folds(order: Indices) -> list[Indices]:
     size = min(rows / 10 if rows <= 400 else rows / 5, max(600, rows / 8), 2000)
     folds = np.array_split(order, min(rows, round(rows / size)))
     return folds[: -(-_HELD_OUT_ROWS // len(folds[-1]))]
-
-
-def _splits(positions: Array, rows: Indices, folds: list[Indices]) -> list[tuple[Indices, Indices]]:
-    """The training and test rows of each fit that ranks the candidates.
-
-    An exact fit takes time in N², so on a large table each held-out row is predicted from its own
-    region alone. That region is as dense as the whole, and wants the same penalties.
-    """
-    regions = [rows]
-    if _VALIDATION_ROWS < len(rows) <= EXACT_ROWS:
-        regions = local_blocks(positions, rows, _VALIDATION_ROWS // 2)
-    pairs = [(np.setdiff1d(r, fold), fold[np.isin(fold, r)]) for fold in folds for r in regions]
-    return [(train, test) for train, test in pairs if len(test)]

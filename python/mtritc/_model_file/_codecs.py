@@ -1,6 +1,6 @@
 """Pairs of functions that take a value to JSON and back, checking its type on the way back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from mtritc._model_file._container import Arrays
@@ -48,13 +48,18 @@ def many(inner: Codec) -> Codec:
     )
 
 
-def record(cls: type, **fields: tuple[str, Codec]) -> Codec:
-    """An object. Each keyword is a field of the file, with the attribute of `cls` that holds it."""
+def record(cls: type, rare: Collection[str] = (), **fields: tuple[str, Codec]) -> Codec:
+    """An object. Each keyword is a field of the file, with the attribute of `cls` that holds it.
+
+    The `rare` fields are left out where they are None.
+    """
 
     def write(value: Any, arrays: Arrays) -> Any:
-        return {key: c.write(getattr(value, name), arrays) for key, (name, c) in fields.items()}
+        all_of = {key: c.write(getattr(value, name), arrays) for key, (name, c) in fields.items()}
+        return {key: item for key, item in all_of.items() if not (key in rare and item is None)}
 
     def read(value: Any, arrays: Arrays) -> Any:
+        value = dict.fromkeys(rare) | _checked(value, dict)
         return cls(**{name: c.read(value[key], arrays) for key, (name, c) in fields.items()})
 
     return Codec(write, read)

@@ -34,6 +34,8 @@ _FACTOR = record(
 _KERNEL = many(record(Term, weight=("weight", _NUMBER), factors=("factors", many(_FACTOR))))
 _COMPONENT = record(
     Component,
+    rare=["gate"],
+    gate=("gate", optional(_MATRIX)),
     kernel=("terms", _KERNEL),
     centers=("centers", _MATRIX),
     coefficients=("coef", _MATRIX),

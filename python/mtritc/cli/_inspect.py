@@ -30,7 +30,7 @@ def run(path: Path, as_json: bool) -> None:
         print(json.dumps(about | columns, indent=2))
         return
     say(f"{path.name}: {about.get('estimator')}, saved by mtritc {about.get('release')}")
-    centers = max(len(component.centers) for component in model.form.components)
+    centers = sum(len(component.centers) for component in model.form.components)
     facts = {
         "fitted on": count(about["rows"], "row") if "rows" in about else "",
         "centres": f"{centers:,}",
