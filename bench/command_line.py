@@ -20,10 +20,11 @@ import mtritc
 import real_data
 
 # Runs the command with a clock on the library's calls. Fitting twice, once through each, would
-# measure mostly the noise in the fit. The clock imports nothing that the command does not.
+# measure mostly the noise in the fit. The clock imports only what the command does, and like it,
+# after `main` has set up the process.
 CLOCKED = """
 import atexit, sys, time
-from mtritc.cli import main
+from mtritc import cli
 
 seconds = []
 def clock(cls, name):
@@ -35,14 +36,18 @@ def clock(cls, name):
         return result
     setattr(cls, name, clocked)
 
-if sys.argv[1] == "fit":
-    from mtritc import AutoMTR
-    clock(AutoMTR, "fit"), clock(AutoMTR, "predict")
-else:
-    from mtritc._form import FittedForm
-    clock(FittedForm, "predict")
+def clocked_app(app=cli.app, **options):
+    if sys.argv[1] == "fit":
+        from mtritc import AutoMTR
+        clock(AutoMTR, "fit"), clock(AutoMTR, "predict")
+    else:
+        from mtritc._form import FittedForm
+        clock(FittedForm, "predict")
+    app(**options)
+
+cli.app = clocked_app
 atexit.register(lambda: print(sum(seconds)))
-main()
+cli.main()
 """
 
 

@@ -80,21 +80,22 @@ class Numbers:
         return values
 
     def _plain(self, column: Column) -> Array | None:
-        """The values at NumPy's speed, if nothing in the column needs a closer look."""
-        cells, types = column.cells, set(map(type, column.cells))
-        if types == {str}:
-            joined = "\n".join(cells)
-            forbidden = "_.," if self.mark is None else "_" + _OTHER[self.mark]
-            if any(character in joined for character in forbidden):
-                return None
-            if self.mark == ",":
-                cells = [cell.replace(",", ".") for cell in cells]
-            if "" in cells:
-                cells = [cell or None for cell in cells]
-        elif not types <= {float, int, type(None)}:
-            return None
+        """The values at `float`'s speed, if nothing in the column needs a closer look."""
+        cells = column.cells
         try:
-            return np.array(cells, np.float64)
+            joined = "".join(cells)
+        except TypeError:  # a workbook's or a Parquet file's cells have types of their own
+            typed = set(map(type, cells)) <= {float, int, type(None)}
+            return np.array(cells, np.float64) if typed else None
+        forbidden = "_.," if self.mark is None else "_" + _OTHER[self.mark]
+        if any(character in joined for character in forbidden):
+            return None
+        if self.mark == ",":
+            cells = [cell.replace(",", ".") for cell in cells]
+        if not all(cells):
+            cells = [cell or "nan" for cell in cells]
+        try:
+            return np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
             return None
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import BadParameter, Exit, Option, Typer
 
 from mtritc.cli import _options as o
+from mtritc.cli._outputs import check_output
 
 if TYPE_CHECKING:
+    from mtritc._tables._examples import Examples
     from mtritc._tables._files import Source
     from mtritc._tables._roles import Roles
 
@@ -88,14 +90,16 @@ def fit(
     if folds == 1:
         raise BadParameter("Give 2 or more, or 0.", param_hint="--folds")
     roles = _roles(targets, last, ids, ignore, categories, group, time)
+    check_output(output, "model", data)
     if scheduler is not None:
         from mtritc.cli import _cluster
 
         _cluster.run(scheduler, data, roles, model.value, seed, output)
         return
+    examples = _read(_source(data, sheet, encoding, decimal, dates), roles)
     from mtritc.cli._fit import run
 
-    run(_source(data, sheet, encoding, decimal, dates), roles, model.value, folds, seed, output)
+    run(examples, model.value, folds, seed, output)
 
 
 @app.command()
@@ -160,10 +164,12 @@ def evaluate(
     for name in (name for name in chosen if name not in known):
         raise BadParameter(f"{name!r} is not one of {', '.join(known)}.", param_hint="--models")
     roles = _roles(targets, last, ids, ignore, categories, group, time)
+    if report is not None:
+        check_output(report, "report", data)
+    examples = _read(_source(data, sheet, encoding, decimal, dates), roles)
     from mtritc.cli._evaluate import run
 
-    source = _source(data, sheet, encoding, decimal, dates)
-    run(source, roles, chosen, folds, max_rows, seed, report)
+    run(data.name, examples, chosen, report, folds, max_rows, seed)
 
 
 @app.command()
@@ -195,6 +201,16 @@ def demo(
         from mtritc.cli._demo_report import write_demo_report
 
         write_demo_report(report)
+
+
+def _read(source: "Source", roles: "Roles") -> "Examples":
+    """It comes before scikit-learn's import, so that a wrong name or cell is reported at once."""
+    from mtritc._tables._examples import read_examples
+    from mtritc.cli._summary import say_read
+
+    examples = read_examples(source, roles)
+    say_read(source.path.name, examples)
+    return examples
 
 
 def _source(

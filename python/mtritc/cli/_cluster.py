@@ -15,7 +15,6 @@ from mtritc._tables._roles import Roles, choose_targets, find_columns
 from mtritc._tables._table import Table
 from mtritc._wording import count, names, quoted
 from mtritc.cli._models import OFFERS
-from mtritc.cli._outputs import check_output
 from mtritc.cli._rewording import reworded
 from mtritc.cli._summary import say_facts
 from mtritc.cli._terminal import say, shows_progress
@@ -33,7 +32,6 @@ _ON_DASK = ("mtritc", "mkrr", "okl", "mmr", "mslr")
 
 def run(address: str, folder: Path, roles: Roles, name: str, seed: int, output: Path) -> None:
     """Tunes on a fifth of the partitions, refits on all, and saves the model on this machine."""
-    check_output(output, "model", folder)
     name = "mtritc" if name == "auto" else name  # AutoMTR needs the rows in memory
     title, search = OFFERS[name].title, _search(name, seed)
     for option in [option for option in ("categories", "group", "time") if getattr(roles, option)]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mtritc._tables._examples import Examples
-from mtritc.cli._evaluate import evaluate_table
+from mtritc.cli import _evaluate
 from mtritc.cli._options import COMPARED
 from mtritc.cli._outputs import check_output
 from mtritc.cli._summary import say_read
@@ -48,4 +48,4 @@ def write_demo_report(path: Path) -> None:
     check_output(path, "report")
     data = soil_survey()
     say_read("a made-up soil survey", data)
-    evaluate_table("A made-up soil survey", data, COMPARED, path)
+    _evaluate.run("A made-up soil survey", data, COMPARED, path)

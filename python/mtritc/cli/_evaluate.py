@@ -7,36 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from mtritc._atomic import write_atomically
-from mtritc._tables._examples import Examples, read_examples
-from mtritc._tables._files import Source
-from mtritc._tables._roles import Roles
+from mtritc._tables._examples import Examples
 from mtritc._wording import digits
 from mtritc.cli._held_out import compare
 from mtritc.cli._models import OFFERS, TableModel
 from mtritc.cli._options import BASELINES
-from mtritc.cli._outputs import check_output
-from mtritc.cli._summary import describe, say_errors, say_read, size
+from mtritc.cli._summary import describe, say_errors, size
 from mtritc.cli._terminal import complain, say, say_table, shows_progress
 
 
 def run(
-    source: Source,
-    roles: Roles,
-    models: Sequence[str],
-    folds: int,
-    max_rows: int,
-    seed: int,
-    report: Path | None,
-) -> None:
-    """Compares the models on the file."""
-    if report is not None:
-        check_output(report, "report", source.path)
-    data = read_examples(source, roles)
-    say_read(source.path.name, data)
-    evaluate_table(source.path.name, data, models, report, folds, max_rows, seed)
-
-
-def evaluate_table(
     title: str,
     data: Examples,
     models: Sequence[str],

@@ -3,24 +3,18 @@
 from pathlib import Path
 
 from mtritc._model_file._snapshot import as_json, save
-from mtritc._tables._examples import read_examples
-from mtritc._tables._files import Source
-from mtritc._tables._roles import Roles
+from mtritc._tables._examples import Examples
 from mtritc._wording import count
 from mtritc.cli._held_out import compare
 from mtritc.cli._models import OFFERS, TableModel
-from mtritc.cli._outputs import check_output
-from mtritc.cli._summary import say_errors, say_read
+from mtritc.cli._summary import say_errors
 from mtritc.cli._terminal import complain, say, shows_progress
 
 _ENOUGH_ROWS = 1500  # more held-out rows would cost a fit each time, and change little
 
 
-def run(source: Source, roles: Roles, name: str, folds: int, seed: int, output: Path) -> None:
+def run(data: Examples, name: str, folds: int, seed: int, output: Path) -> None:
     """The model is saved before its error is estimated, and again with the estimate."""
-    check_output(output, "model", source.path)
-    data = read_examples(source, roles)
-    say_read(source.path.name, data)
     offer = OFFERS[name]
     rows = len(data.Y if offer.takes_gaps else data.Y.dropna())
     model = TableModel(name, seed, shows_progress()).fit(data.X, data.Y, data.groups).saved()

@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-from mtritc._model_file._container import MAGIC
-
 _OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".arff", ".gz")
 
 
@@ -29,6 +27,8 @@ def check_output(path: Path, kind: str, *inputs: Path) -> None:
 
 
 def _kind(path: Path) -> str:
+    from mtritc._model_file._container import MAGIC  # it brings NumPy, which `--help` does without
+
     with path.open("rb") as stream:
         start = stream.read(15)
     if start.startswith(MAGIC):

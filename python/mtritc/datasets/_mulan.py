@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
-from sklearn.datasets import get_data_home
-
 from mtritc._atomic import write_atomically
 from mtritc.datasets._arff import read_arff
 from mtritc.datasets._dataset import Dataset
@@ -82,6 +80,8 @@ def fetch_mulan(
     if folder is not None:
         path = Path(folder).expanduser() / f"{key}.arff"
     else:
+        from sklearn.datasets import get_data_home  # slow to import, and `evaluate` needs none
+
         home = Path(get_data_home(), "mulan") if cache is None else Path(cache).expanduser()
         path = home / f"{key}.arff"
         if not path.is_file() or _blob_id(path.read_bytes()) != blob:
