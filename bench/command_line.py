@@ -20,8 +20,7 @@ import mtritc
 import real_data
 
 # Runs the command with a clock on the library's calls. Fitting twice, once through each, would
-# measure mostly the noise in the fit. The clock imports only what the command does, and like it,
-# after `main` has set up the process.
+# measure mostly the noise in the fit. The clock imports only what the command does, in its order.
 CLOCKED = """
 import atexit, sys, time
 from mtritc import cli
@@ -36,16 +35,18 @@ def clock(cls, name):
         return result
     setattr(cls, name, clocked)
 
-def clocked_app(app=cli.app, **options):
-    if sys.argv[1] == "fit":
-        from mtritc import AutoMTR
-        clock(AutoMTR, "fit"), clock(AutoMTR, "predict")
-    else:
-        from mtritc._form import FittedForm
-        clock(FittedForm, "predict")
-    app(**options)
+def read_then_clock(*arguments):
+    examples = read(*arguments)
+    from mtritc import AutoMTR
+    clock(AutoMTR, "fit"), clock(AutoMTR, "predict")
+    return examples
 
-cli.app = clocked_app
+if sys.argv[1] == "fit":
+    from mtritc.cli import _reading
+    read, _reading.read = _reading.read, read_then_clock
+else:
+    from mtritc._form import FittedForm
+    clock(FittedForm, "predict")
 atexit.register(lambda: print(sum(seconds)))
 cli.main()
 """

@@ -263,9 +263,24 @@ def test_version_and_help(run):
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
+PROGRAM = "from mtritc.cli import main; main()"
+
+
+def test_a_large_file_gives_the_same_model_and_errors(run, tmp_path):
+    """On Linux it is read by another process."""
+    expected, model = run(QUICK).out, (tmp_path / "m").read_bytes()
+    survey().assign(notes="x" * 30_000).to_csv("soil.csv", index=False)
+    command = [sys.executable, "-c", PROGRAM, *QUICK.split(), "--ignore"]
+    assert subprocess.check_output([*command, "notes"], encoding="utf-8") == expected
+    assert (tmp_path / "m").read_bytes() == model
+    failed = subprocess.run([*command, "absent"], capture_output=True, encoding="utf-8")
+    assert failed.stderr.startswith("Error: soil.csv: There is no column 'absent'")
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+
+
 @pytest.mark.parametrize("line", ["predict m new.csv --interval 0.8", "inspect m"])
 def test_using_a_model_imports_neither_scikit_learn_nor_scipy(run, line):
     run(QUICK.replace("svr", "auto"))
     barred = "import sys; sys.modules.update(sklearn=None, scipy=None); "
-    program = [sys.executable, "-c", barred + "from mtritc.cli import main; main()"]
+    program = [sys.executable, "-c", barred + PROGRAM]
     assert subprocess.check_output([*program, *line.split()], encoding="utf-8") == run(line).out

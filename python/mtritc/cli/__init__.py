@@ -12,7 +12,7 @@ from mtritc.cli._terminal import complain, keep_going_on_odd_characters
 
 def main() -> None:
     """The `mtritc` program. It exits with 1 on bad input, 2 on bad usage, and 130 on Ctrl-C."""
-    gc.set_threshold(100_000)  # imports and rows make many objects, and next to no cycles
+    gc.set_threshold(1_000_000)  # imports and rows make many objects, and next to no cycles
     atexit.register(gc.freeze)  # spares the last collection, which frees nothing that matters
     keep_going_on_odd_characters()
     with warnings.catch_warnings():
