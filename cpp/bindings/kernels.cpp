@@ -2,6 +2,7 @@
 
 #include "bindings/bindings.hpp"
 #include "kernels/evaluate.hpp"
+#include "linalg/products.hpp"
 #include "linalg/statistics.hpp"
 
 namespace mtritc {
@@ -35,6 +36,10 @@ void bind_kernels(py::module_& module) {
   module.def("column_statistics", [](const MatrixView& A, const Vector& weights) {
     auto statistics = without_gil([&] { return column_statistics(A, weights); });
     return std::pair(std::move(statistics.mean), std::move(statistics.deviation));
+  });
+
+  module.def("row_products", [](const MatrixView& A, const MatrixView& B) {
+    return without_gil([&] { return row_products(A, B); });
   });
 
   py::enum_<Metric>(module, "Metric", py::module_local())

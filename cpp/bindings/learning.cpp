@@ -16,15 +16,16 @@ void bind(py::module_& module) {
       .def_readonly("alpha", &LeaveOneOut::alpha)
       .def_readonly("precision", &LeaveOneOut::precision);
 
+  module.def("block_evidence", [](const Kernel& kernel, const MatrixView& X, const Vector& noise,
+                                  const MatrixView& Y, const std::vector<Indices>& blocks,
+                                  double freedom) {
+    return without_gil([&] { return block_evidence(kernel, X, noise, Y, blocks, freedom); });
+  });
   py::class_<Process>(module, "Process", py::module_local())
       .def(py::init([](const Kernel& kernel, const MatrixView& X, const Vector& noise) {
              return without_gil([&] { return Process(kernel, X, noise); });
            }),
            "terms"_a, "X"_a, "noise"_a)
-      .def("evidence",
-           [](const Process& process, const MatrixView& Y, double freedom) {
-             return without_gil([&] { return process.evidence(Y, freedom); });
-           })
       .def("leave_one_out",
            [](const Process& process, const MatrixView& Y) {
              return without_gil([&] { return process.leave_one_out(Y); });

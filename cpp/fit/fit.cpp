@@ -34,6 +34,9 @@ std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView&
   const Path path(K, M, known, penalties, options);
   if (path.total == 0 || K.scale() == 0) return path.empty_fits(K.centers(), Y.cols());
   if (Y.hasNaN()) return fit_missing(path, Y);
+  if (options.solver == Solver::direct) {
+    if (auto fit = fit_ridge(path)) return {std::move(*fit)};
+  }
   return options.solver == Solver::lanczos ? fit_lanczos(path) : fit_dense(path);
 }
 

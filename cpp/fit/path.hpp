@@ -60,6 +60,9 @@ struct Path : PenaltyPath {
 
 std::vector<Fit> fit_lanczos(const Path& path);
 
+/// Plain kernel ridge regression, or nothing if the path is more than that, or too ill-conditioned.
+std::optional<Fit> fit_ridge(const Path& path);
+
 /// For a Y with NaN in it. `known` has zeros in those cells.
 std::vector<Fit> fit_missing(const Path& known, const MatrixView& Y);
 

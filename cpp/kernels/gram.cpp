@@ -65,6 +65,16 @@ Gram::Rows Gram::pack(const MatrixView& X, Index Table::* table_extent) const {
   return rows;
 }
 
+bool Gram::surely_definite() const {
+  const auto definite = [](const Factor& factor) {
+    const bool given = factor.space.metric == Metric::table && factor.profile == Profile::identity;
+    return !given && factor.profile != Profile::sigmoid && factor.coef0 >= 0;
+  };
+  return std::ranges::all_of(kernel_, [&](const Term& term) {
+    return term.weight >= 0 && std::ranges::all_of(term.factors, definite);
+  });
+}
+
 double Gram::entry_flops() const {
   std::size_t flops = 40 * space_of_factor_.size();
   for (const Space& space : spaces_) flops += 2 * space.features.size();

@@ -28,6 +28,9 @@ class Gram {
   [[nodiscard]] const Rows& centers() const { return centers_; }
   [[nodiscard]] Rows pack(const MatrixView& X) const;
 
+  /// Its matrix is positive semi-definite by construction: it has no sigmoid, and no user's values.
+  [[nodiscard]] bool surely_definite() const;
+
   /// Roughly how many operations one kernel value takes.
   [[nodiscard]] double entry_flops() const;
 

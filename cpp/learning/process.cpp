@@ -1,5 +1,6 @@
 #include "learning/process.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -66,6 +67,32 @@ Evidence Process::evidence(const MatrixView& Y, double freedom) const {
   result.noise = W.diagonal().dot(noise_);
   for (const Term& term : kernel_) result.terms.push_back(term_gradient(term, X_, W));
   return result;
+}
+
+Evidence block_evidence(const Kernel& kernel, const MatrixView& X, const Vector& noise,
+                        const MatrixView& Y, const std::vector<Indices>& blocks, double freedom) {
+  require(!blocks.empty() && Y.rows() == X.rows() && noise.size() == X.rows(),
+          "There must be a block, and X, Y and the noise must have the same rows.");
+  std::vector<Evidence> parts(blocks.size());
+  const bool enough =
+      2 * std::ssize(blocks) > thread_count();  // or each block takes all the threads
+  parallel_for(std::ssize(blocks), enough ? 1e9 : 0, [&](Index i, int) {
+    const Indices& rows = blocks[i];
+    require(std::ranges::all_of(rows, [&](Index row) { return 0 <= row && row < X.rows(); }),
+            "A block names a row that X does not have.");
+    const Process process(kernel, Matrix(X(rows, Eigen::all)), noise(rows));
+    parts[i] = process.evidence(Matrix(Y(rows, Eigen::all)), freedom);
+  });
+  Evidence total = parts[0];
+  for (const Evidence& part : std::span(parts).subspan(1)) {
+    total.value += part.value;
+    total.noise += part.noise;
+    for (Index t = 0; t < std::ssize(kernel); ++t) {
+      total.terms[t].weight += part.terms[t].weight;
+      total.terms[t].relevances += part.terms[t].relevances;
+    }
+  }
+  return total;
 }
 
 LeaveOneOut Process::leave_one_out(const MatrixView& Y) const {

@@ -44,4 +44,8 @@ class Process {
   Matrix C_;
 };
 
+/// The evidence summed over independent blocks of rows, one on each thread.
+Evidence block_evidence(const Kernel& kernel, const MatrixView& X, const Vector& noise,
+                        const MatrixView& Y, const std::vector<Indices>& blocks, double freedom);
+
 }  // namespace mtritc::learning

@@ -7,6 +7,7 @@
 
 #include "common/parallel.hpp"
 #include "linalg/products.hpp"
+#include "linalg/small.hpp"
 
 namespace mtritc {
 namespace {
@@ -36,6 +37,14 @@ void update_trailing(Matrix& K, Index from, Index to) {
 }
 
 }  // namespace
+
+Matrix PivotedCholesky::solve(const MatrixView& B) const {
+  const Indices rows = pivots();
+  const MatrixView square = R.leftCols(rank());
+  Matrix X = Matrix::Zero(B.rows(), B.cols());
+  X(rows, Eigen::all) = solve_upper(square, solve_upper_transposed(square, B(rows, Eigen::all)));
+  return X;
+}
 
 PivotedCholesky pivoted_cholesky(Matrix K) {
   const Index n = K.rows();

@@ -11,6 +11,9 @@ struct PivotedCholesky {
 
   [[nodiscard]] Index rank() const { return R.rows(); }
   [[nodiscard]] Indices pivots() const { return {order.begin(), order.begin() + rank()}; }
+
+  /// A solution of K X = B. Rows that depend on the others are zero.
+  [[nodiscard]] Matrix solve(const MatrixView& B) const;
 };
 
 /// Factors a positive semi-definite K, of which only the upper triangle is read.

@@ -99,6 +99,21 @@ Matrix product(const MatrixView& A, const MatrixView& B) {
   return C;
 }
 
+Matrix row_products(const MatrixView& A, const MatrixView& B) {
+  require(A.cols() == B.cols(), "The latent variables and the structure differ in their number.");
+  const Index cols = round_up(B.rows(), simd::kLanes<double>);
+  const Matrix right = padded(B.transpose(), B.cols(), cols);
+  Matrix C = Matrix::Zero(A.rows(), cols);
+  if (right.size() > 0) {
+    parallel_ranges(
+        A.rows(), kStep, volume(2, A.rows(), right.size()), [&](Index first, Index count) {
+          simd::multiply_add<double>({&A.coeffRef(first, 0), A.outerStride(), 1}, right.data(),
+                                     cols, count, A.cols(), cols, &C(first, 0), cols);
+        });
+  }
+  return C.leftCols(B.rows());
+}
+
 Matrix inner(const MatrixView& A, const MatrixView& B) {
   Matrix C(A.cols(), B.cols());
   multiply(C, A, true, B, true);

@@ -17,6 +17,9 @@ Matrix product(const MatrixView& A, const MatrixView& B);
 /// Aᵀ B.
 Matrix inner(const MatrixView& A, const MatrixView& B);
 
+/// A Bᵀ, where the bits of a row do not depend on A's other rows.
+Matrix row_products(const MatrixView& A, const MatrixView& B);
+
 /// A copy of A in precision T, with zeros added to make it rows × cols.
 template <class T = double>
 MatrixOf<T> padded(const MatrixView& A, Index rows, Index cols) {

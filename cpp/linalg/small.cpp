@@ -22,7 +22,8 @@ Matrix columns_of_q(const Householder& qr, Index first, Index count) {
 
 void for_column_blocks(Matrix& B, const std::function<void(MatrixSlot)>& solve) {
   if (B.size() == 0) return;
-  parallel_ranges(B.cols(), 192, volume(B.rows(), B.size()),
+  const Index step = std::clamp<Index>(round_up(ceil_div(B.cols(), 2), 24), 24, 192);
+  parallel_ranges(B.cols(), step, volume(B.rows(), B.size()),
                   [&](Index first, Index count) { solve(B.middleCols(first, count)); });
 }
 

@@ -95,7 +95,7 @@ Matrix LossOperator::apply(const MatrixView& V) const {
 
 Matrix LossOperator::solve(const MatrixView& B, double tolerance) const {
   const Vector reciprocals = diagonal_.cwiseInverse();
-  if (lambda3_ == 0 && factor_.cols() == 0) return reciprocals.asDiagonal() * B;
+  if (is_diagonal()) return reciprocals.asDiagonal() * B;
 
   Matrix X = Matrix::Zero(B.rows(), B.cols());
   Matrix residual = B;

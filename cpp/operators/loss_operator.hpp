@@ -29,6 +29,9 @@ class LossOperator {
   /// The weights plus both graphs' degrees.
   [[nodiscard]] const Vector& diagonal() const { return diagonal_; }
 
+  /// Neither graph takes part.
+  [[nodiscard]] bool is_diagonal() const { return lambda3_ == 0 && factor_.cols() == 0; }
+
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] double lambda3() const { return lambda3_; }
 

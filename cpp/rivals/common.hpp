@@ -15,7 +15,4 @@ struct Summary {
 /// tr(AᵀB).
 inline double dot(const Matrix& A, const Matrix& B) { return A.cwiseProduct(B).sum(); }
 
-/// A solution of A X = B from A's factor. Rows that depend on the others are zero.
-Matrix solve(const PivotedCholesky& factor, const Matrix& B);
-
 }  // namespace mtritc::rivals

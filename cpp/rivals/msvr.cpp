@@ -66,12 +66,12 @@ void Msvr::factor(const Vector& curvatures) {
 Msvr::Function Msvr::precondition(const Slope& down) const {
   const Matrix& features = kernel_.features();
   Function step;
-  step.Z = rivals::solve(hessian_, down.Z);
+  step.Z = hessian_.solve(down.Z);
   step.values = product(features, step.Z);
   step.V = damping_ * (down.V - curvatures_.asDiagonal() * step.values);
   step.RV = damping_ > 0 ? kernel_.remainder(step.V) : step.V;
   if (damping_ > 0) {
-    step.Z -= rivals::solve(hessian_, inner(features, curvatures_.asDiagonal() * step.RV));
+    step.Z -= hessian_.solve(inner(features, curvatures_.asDiagonal() * step.RV));
     step.values = step.RV;
     add_product(step.values, features, step.Z);
   }

@@ -112,7 +112,7 @@ Summary Mtfl::solve(double alpha, double outlier_alpha, double tolerance, Index 
     Matrix start = Matrix::Zero(A_.cols(), T_.cols());
     for (const Part& part : parts_) start += part.value - part.step * part.dual;
     // T − A W, at the W that minimises ‖A W − T‖² + shift ‖W − start‖².
-    const Matrix residual = shift_ * rivals::solve(shifted_, T_ - product(A_, start));
+    const Matrix residual = shift_ * shifted_.solve(T_ - product(A_, start));
     const Matrix pull = 2 * inner(A_, residual);
     for (Part& part : parts_) part.advance(pull);
     poll(1);

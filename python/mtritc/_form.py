@@ -64,8 +64,7 @@ class Component:
 
     def _targets(self, X: Array) -> Array:
         latent = self.latent(X)
-        # einsum gives equal rows equal bits, and leaves BLAS's threads asleep.
-        return latent if self.structure is None else np.einsum("ik,qk->iq", latent, self.structure)
+        return latent if self.structure is None else core.row_products(latent, self.structure)
 
     @cached_property
     def _expansion(self) -> core.Expansion:

@@ -117,7 +117,9 @@ class LatentRegressor(LatentTransformer):
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
             (fit,), solver, centers = path.fit([penalty], graphs, options, advance)
 
-        form = training.form(path.terms, np.array(fit.B), np.array(fit.U), centers)
+        identity = penalty == Penalty(penalty.lambda1) and fit.U.size > 0
+        structure = None if identity else np.array(fit.U)
+        form = training.form(path.terms, np.array(fit.B), structure, centers)
         self._adopt(fit, form, penalty, solver)
         if self.solver == "auto" and len(self.centers_) < len(training.weights):
             exact = "solver='lanczos' on rows in memory" if is_dask(X) else "solver='lanczos'"
@@ -134,9 +136,8 @@ class LatentRegressor(LatentTransformer):
     def _adopt(self, fit: core.Fit, form: FittedForm, penalty: Penalty, solver: str) -> None:
         """Sets the fitted attributes."""
         (component,) = form.components
-        assert component.structure is not None
         assert isinstance(form.inputs, Scaling)
-        self.structure_, self.latent_coef_ = component.structure, component.coef.T
+        self.structure_, self.latent_coef_ = np.array(fit.U), component.coef.T
         self.rank_, self.centers_ = component.coef.shape[1], component.centers
         self.x_mean_, self.x_scale_ = form.inputs.mean, form.inputs.scale
         self.y_mean_, self.y_scale_ = form.outputs.mean, form.outputs.scale

@@ -41,7 +41,7 @@ class Graphs:
             training.weights,
             training.graph(self.n_neighbors if self.lambda3 > 0 else 0, terms, exact),
             self.lambda3,
-            np.nan_to_num(training.Y),
+            np.nan_to_num(training.Y) if self.lambda4 > 0 else training.Y,
             getattr(core.TargetGraph, self.target_graph),
             self.lambda4,
             totals,
@@ -73,7 +73,9 @@ class Options:
         )
 
 
-def choose_solver(options: Options, rows: int, targets: int, gaps: bool, memory: float) -> str:
+def choose_solver(
+    options: Options, rows: int, targets: int, gaps: bool, memory: float, one_ridge: bool = False
+) -> str:
     """Settles "auto", and refuses a solver that cannot fit in `memory` bytes."""
     width = -(-targets // 8) * 8  # of a Lanczos block
     landmarks = min(rows, options.n_landmarks)
@@ -85,8 +87,10 @@ def choose_solver(options: Options, rows: int, targets: int, gaps: bool, memory:
     solver = options.solver
     if solver == "auto":
         # Lanczos takes a few dozen blocks, so with wide blocks it spans everything anyway. With
-        # gaps in Y it must start again for each guess at them.
-        small = rows <= max(8000 if gaps else 250, 30 * width if width > 32 else 0)
+        # gaps in Y it must start again for each guess at them. One plain ridge is solved directly
+        # in a tenth of the usual time, but Lanczos then needs fewer blocks too.
+        blocks = 20 if one_ridge else 30 if width > 32 else 0
+        small = rows <= max(8000 if gaps else 250, blocks * width)
         exact = ["direct", "lanczos"] if small else ["lanczos"] if rows <= EXACT_ROWS else []
         fitting = [name for name in [*exact, "nystrom"] if needs[name] <= memory]
         solver = fitting[0] if fitting else min(needs, key=needs.__getitem__)
@@ -119,7 +123,7 @@ class Solved(NamedTuple):
         """Each fit's targets, from the kernel times `coef()`."""
         ends = np.cumsum([fit.U.shape[1] for fit in self.fits])
         for fit, columns in zip(self.fits, np.split(latent, ends[:-1], axis=1), strict=True):
-            yield np.einsum("ik,qk->iq", columns, fit.U)
+            yield core.row_products(columns, fit.U)
 
 
 class PathSolver:
@@ -147,7 +151,9 @@ class PathSolver:
     ) -> Solved:
         """One fit for each penalty. The weakest sets the cost, and the others are nearly free."""
         Y = self.training.Y
-        solver = choose_solver(options, len(Y), Y.shape[1], bool(np.isnan(Y).any()), self._memory)
+        one_ridge = list(penalties) == [Penalty(penalties[0].lambda1)] and graphs == Graphs()
+        gaps = bool(np.isnan(Y).any())
+        solver = choose_solver(options, len(Y), Y.shape[1], gaps, self._memory, one_ridge)
         landmarks = tuple(draw_landmarks(len(Y), options).tolist()) if solver == "nystrom" else ()
         if landmarks not in self._workspaces:
             self._workspaces = {landmarks: core.Workspace(self._gram, self._memory, landmarks)}

@@ -102,7 +102,7 @@ class Member:
         for rows, gate in self._regions(np.arange(len(X))):
             candidates, solved = self._fit(rows, wanted, advance)
             fits = dict(zip(candidates, solved.fits, strict=True))
-            parts = [np.einsum("ik,qk,q->iq", f.B, f.U, weights[c]) for c, f in fits.items()]
+            parts = [core.row_products(f.B, f.U) * weights[c] for c, f in fits.items()]
             components.append(
                 Component(self.terms, X[solved.centers], np.sum(parts, axis=0), gate=gate)
             )

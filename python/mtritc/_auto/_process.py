@@ -25,15 +25,13 @@ class Blocks:
 
     def objective(self, theta: Array, family: Family, temper: float) -> tuple[float, Array]:
         """−log posterior, and its gradient. The likelihood is raised to the power `temper`."""
-        gradient = family.precision * theta
-        value = 0.5 * float(np.sum(gradient * theta))
-        kernel = family.kernel(theta)
-        process = self.processes(kernel)
-        for rows in self.rows:
-            evidence = process(rows).evidence(self.Y[rows], _FREEDOM)
-            value += temper * evidence.value
-            gradient += temper * family.gradient(theta, evidence)
-        return value, gradient
+        kernel, prior = family.kernel(theta), family.precision * theta
+        terms, blocks = list(map(compile_term, kernel.terms())), [r.tolist() for r in self.rows]
+        evidence = core.learning.block_evidence(
+            terms, self.X, kernel.noise * self.spread, self.Y, blocks, _FREEDOM
+        )
+        value = 0.5 * float(np.sum(prior * theta)) + temper * evidence.value
+        return value, prior + temper * family.gradient(theta, evidence)
 
     def learn(
         self, family: Family, temper: float, steps: int, advance: Callable[[int], object]

@@ -20,6 +20,15 @@ class LeaveOneOut:
 
 class Process:
     def __init__(self, terms: Sequence[Term], X: Array, noise: Array) -> None: ...
-    def evidence(self, Y: Array, freedom: float, /) -> Evidence: ...
     def leave_one_out(self, Y: Array, /) -> LeaveOneOut: ...
     def complete(self, Y: Array, omega: Array, /) -> Array: ...
+
+def block_evidence(
+    terms: Sequence[Term],
+    X: Array,
+    noise: Array,
+    Y: Array,
+    blocks: Sequence[Sequence[int]],
+    freedom: float,
+    /,
+) -> Evidence: ...

@@ -10,6 +10,13 @@ from mtritc._validation import Data
 from mtritc.kernels import Kernel
 
 
+def _row_order(table: Array) -> Indices:
+    """As `np.lexsort` from the first column on, which would sort once for each column."""
+    bits = np.add(table, 0.0, order="C").view(np.int64)  # without −0
+    keys = (bits ^ (bits >> 63 | np.int64(-(2**63)))).astype(">i8")  # their bytes sort as they do
+    return np.argsort(keys.view(f"V{8 * table.shape[1]}")[:, 0], kind="stable")
+
+
 class DistinctRows(Training):
     """The distinct rows (x, y) that have weight, sorted, each with the sum of its copies' weights.
 
@@ -20,7 +27,7 @@ class DistinctRows(Training):
     def __init__(self, data: Data, kernel: Kernel, standardize: bool) -> None:
         kept = np.flatnonzero(data.weights)
         table = np.hstack([data.X, data.Y])[kept]
-        order = np.lexsort(table.T[::-1])
+        order = _row_order(table)
         table = table[order]
         is_first = np.r_[True, (table[1:] != table[:-1]).any(axis=1)]
 
