@@ -1,6 +1,6 @@
 """Every estimator and file operation beside a peer, on generated shapes that nothing was tuned to.
 
-Usage: python bench/interfaces.py
+Usage: python bench/interfaces.py [fits | large | uses | growth ...]
 """
 
 import pickle
@@ -16,70 +16,143 @@ import pandas as pd
 from sklearn import svm
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import MultiTaskLasso, Ridge
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
-import mtritc
+import mtritc as m
+from mtritc._tables._examples import read_examples
+from mtritc._tables._files import Source
+from mtritc._tables._roles import Roles
 from speed import generated
-from timing import header, measure, row, versus
+from timing import duration, header, measure, row, versus
 
 RIDGE = KernelRidge(kernel="rbf")
-FOREST = ExtraTreesRegressor(300, max_features=0.5, n_jobs=-1)
+FOREST = ExtraTreesRegressor(300, max_features=0.5, n_jobs=-1, random_state=0)
+RIDGE_GRID = GridSearchCV(RIDGE, {"alpha": np.logspace(-3, 1, 5), "gamma": np.logspace(-3, -1, 3)})
+SVR_GRID = GridSearchCV(svm.SVR(), {"C": [0.3, 3, 30], "gamma": np.logspace(-3, -1, 3)})
 
 
-def compare(
-    work: str, peer_name: str, ours: Callable[[], object], peer: Callable[[], object]
-) -> None:
-    row(work, peer_name, *versus(measure(ours, 0.2), measure(peer, 0.2)))
+def shown(shape: tuple[int, ...]) -> str:
+    return " × ".join(f"{size:,}" for size in shape)
 
 
-def fits(work: str, ours, peer, X, Y) -> None:
-    name = f"`{type(ours).__name__}` fit, {work}"
-    compare(name, type(peer).__name__, partial(ours.fit, X, Y), partial(clone(peer).fit, X, Y))
+def race(ours, peer, shape: tuple[int, int, int], note: str = "", change=lambda A: A) -> None:
+    """One row: both fit the same generated table, after `change`."""
+    X, Y, X_test, Y_test = (change(A) for A in generated(*shape))
+    y = Y[:, 0] if shape[2] == 1 else Y
+    runs = [measure(partial(clone(model).fit, X, y), 0.2) for model in (ours, peer)]
+    residuals = [run.result.predict(X_test).reshape(Y_test.shape) - Y_test for run in runs]
+    errors = " / ".join(f"{np.sqrt(np.mean(np.square(r))):.3f}" for r in residuals)
+    peer_name = "Nystroem + Ridge" if hasattr(peer, "steps") else type(peer).__name__
+    name = ", ".join(filter(None, [f"`{type(ours).__name__}`", note]))
+    row(name, shown(shape), peer_name, *versus(*runs), errors)
 
 
-def odd_inputs() -> None:
-    X, Y, *_ = generated(3000, 20, 4)
-    fits("3,000 × 20, float32", mtritc.MTRITC(), RIDGE, X.astype("f4"), Y.astype("f4"))
-    fits("3,000 × 20, DataFrames", mtritc.MTRITC(), RIDGE, pd.DataFrame(X), pd.DataFrame(Y))
-    fits("3,000 rows, 30 distinct", mtritc.MTRITC(), RIDGE, X[np.arange(3000) % 30], Y)
-    fits("3,000 × 20, λ1 = 0.001", mtritc.MTRITC(1e-3), RIDGE, X, Y)
+def race_header() -> None:
+    header("fit", "N × d × Q", "peer", "ours", "the peer's", "ratio", "RMSE")
 
 
-def other_estimators() -> None:
-    grid = GridSearchCV(RIDGE, {"alpha": np.logspace(-3, 1, 5), "gamma": np.logspace(-3, -1, 3)})
+def fits() -> None:
+    race_header()
+    usual = 3000, 20, 4
+    race(m.MTRITC(), RIDGE, usual, "float32", lambda A: A.astype("f4"))
+    race(m.MTRITC(), RIDGE, usual, "DataFrames", pd.DataFrame)
+    race(m.MTRITC(), RIDGE, usual, "30 distinct rows", lambda A: A[np.arange(len(A)) % 30])
+    race(m.MTRITC(1e-3), KernelRidge(1e-4, kernel="rbf"), usual, "λ1 = 0.001")
+    for kernel in ("laplacian", "polynomial", "linear"):
+        race(m.MTRITC(kernel=kernel), KernelRidge(kernel=kernel), usual, kernel)
+    for shape in ((30, 20, 4), (3000, 20, 200), (1000, 20, 1000)):
+        race(m.MKRR(), RIDGE, shape)
+    for rival in (m.OKL(), m.MMR(), m.MSLR(), m.MSVR()):
+        race(rival, RIDGE, usual)
+    race(m.RobustMTFL(), MultiTaskLasso(0.01, max_iter=10_000), (20_000, 50, 10))
+    for shape in ((30, 20, 1), (1500, 20, 1), (300, 3000, 1)):
+        race(m.SVR(), svm.SVR(), shape)
     for rows in (30, 1500):
-        X, Y, new, _ = generated(rows, 20, 4)
-        fits(f"{rows:,} × 20", mtritc.SVR(), svm.SVR(), X, Y[:, 0])
-        fits(f"{rows:,} × 20", mtritc.MTRITCCV(), grid, X, Y)
-        auto, forest = mtritc.AutoMTR(), clone(FOREST).fit(X, Y)
-        fits(f"{rows:,} × 20", auto, FOREST, X, Y)
+        race(m.SVRCV(), SVR_GRID, (rows, 20, 1))
+        race(m.MultipleKernelSVR(), SVR_GRID, (rows, 20, 1))
+        race(m.MTRITCCV(), RIDGE_GRID, (rows, 20, 4))
+    for shape in ((30, 20, 4), (1500, 20, 4), (300, 3000, 3), (500, 20, 200)):
+        race(m.AutoMTR(), FOREST, shape)
+
+
+def large() -> None:
+    race_header()
+    shape = 100_000, 20, 4
+    landmarks = make_pipeline(Nystroem(gamma=1 / 20, n_components=2000, random_state=0), Ridge())
+    race(m.MTRITC(solver="nystrom"), landmarks, shape, "2,000 landmarks")
+    race(m.AutoMTR(), FOREST, shape)
+
+
+def uses() -> None:
+    def compare(work: str, name: str, ours: Callable[[], object], peer: Callable[[], object]):
+        row(work, name, *versus(measure(ours, 0.2), measure(peer, 0.2)))
+
+    header("work", "peer", "ours", "the peer's", "ratio")
+    X, Y, new, _ = generated(1500, 20, 4)
+    auto, forest = m.AutoMTR().fit(X, Y), clone(FOREST).fit(X, Y)
     for method in (auto.predict, auto.predict_interval):
-        work = f"`AutoMTR.{method.__name__}`, 1,000 rows"
-        compare(work, "the forest's predict", partial(method, new), partial(forest.predict, new))
+        for rows in (new[:1], new):
+            work = f"`AutoMTR.{method.__name__}`, {shown(rows.shape)}"
+            compare(work, "the forest", partial(method, rows), partial(forest.predict, rows))
+    X, Y, new, _ = generated(1000, 20, 1000)
+    calls = (partial(model.fit(X, Y).predict, new) for model in (m.MKRR(), clone(RIDGE)))
+    compare("`MKRR.predict`, 1,000 rows of 1,000 targets", "KernelRidge", *calls)
 
+    with tempfile.TemporaryDirectory() as folder:
+        model, dump, table = (Path(folder, name) for name in ("model", "dump", "table.csv"))
+        X, Y, *_ = generated(3000, 100, 8)
+        pairs = [
+            ("MTRITC", m.MTRITC().fit(X, Y), clone(RIDGE).fit(X, Y)),
+            ("AutoMTR", auto, forest),
+        ]
+        for name, ours, peer in pairs:
+            rival = f"pickle of {type(peer).__name__}"
+            write = partial(m.save, ours, model)
+            compare(
+                f"`save` {name}", rival, write, lambda p=peer: dump.write_bytes(pickle.dumps(p))
+            )
+            read = partial(m.load, model)
+            compare(f"`load` {name}", rival, read, lambda: pickle.loads(dump.read_bytes()))
 
-def files(folder: Path) -> None:
-    X, Y, *_ = generated(3000, 100, 8)
-    ours, peer = mtritc.MTRITC().fit(X, Y), clone(RIDGE).fit(X, Y)
-    model, dump = folder / "model", folder / "dump"
-    write = partial(mtritc.save, ours, model)
-    compare("`save`, 3,000 × 100", "pickle", write, lambda: dump.write_bytes(pickle.dumps(peer)))
-    compare(
-        "`load`", "pickle", partial(mtritc.load, model), lambda: pickle.loads(dump.read_bytes())
-    )
+        pd.DataFrame(generated(100_000, 20, 1)[0].round(5)).add_prefix("x").to_csv(
+            table, index=False
+        )
+        read = partial(read_examples, Source(table), Roles(["x0"]))
+        compare("read a CSV file, 100,000 × 20", "pandas", read, partial(pd.read_csv, table))
 
-
-def imports() -> None:
     codes = "from mtritc import MTRITC", "from sklearn.kernel_ridge import KernelRidge"
     runs = (partial(subprocess.check_call, [sys.executable, "-c", code]) for code in codes)
     compare("import `MTRITC`", "import KernelRidge", *runs)
 
 
+def growth() -> None:
+    header("fit", "from", "to", "time", "growth", "MB")
+    for model, small, axis in [
+        (m.MTRITC(), (2000, 20, 4), 0),
+        (m.MTRITC(), (2000, 500, 4), 1),
+        (m.MTRITC(), (2000, 20, 8), 2),
+        (m.MTRITCCV(), (800, 20, 4), 0),
+        (m.SVR(), (2000, 20, 1), 0),
+        (m.AutoMTR(), (1500, 20, 4), 0),
+    ]:
+        big = tuple(size * 10 ** (place == axis) for place, size in enumerate(small))
+        tables = (generated(*shape)[:2] for shape in (small, big))
+        one, ten = (measure(partial(model.fit, X, Y.squeeze()), 0.2) for X, Y in tables)
+        row(
+            f"`{type(model).__name__}`",
+            shown(small),
+            shown(big),
+            f"{duration(one.seconds)} to {duration(ten.seconds)}",
+            f"{ten.seconds / one.seconds:.0f}×",
+            f"{one.megabytes:.0f} to {ten.megabytes:.0f}",
+        )
+
+
 if __name__ == "__main__":
-    header("work", "peer", "ours", "the peer's", "ratio")
-    odd_inputs()
-    other_estimators()
-    with tempfile.TemporaryDirectory() as scratch:
-        files(Path(scratch))
-    imports()
+    tables = {table.__name__: table for table in (fits, large, uses, growth)}
+    for name in sys.argv[1:] or tables:
+        tables[name]()

@@ -12,8 +12,9 @@ from mtritc._validation import check_choice, check_count, check_number
 
 
 def _usual_lambda1(training: Training) -> float:
-    """The fit's norm grows with N, and its ridge would fall if the penalty did not keep up."""
-    return float(training.weights.sum()) ** 1.5 / 8 * min(training.power, 1e100) ** 2
+    """The fit's norm grows with the rows and the targets. Unless this keeps up, its ridge falls."""
+    many = max(1, np.count_nonzero(training.even_sums[1]) / 16)
+    return float(training.weights.sum() ** 1.5 / 8 * many * min(training.power, 1e100) ** 2)
 
 
 def sparse_penalty(lambda1: object, lambda2: object, training: Training) -> Penalty:
@@ -42,7 +43,8 @@ class MTRITC(LatentRegressor):
     lambda1, lambda2 : float
         Positive penalties on the kernel coefficients B and on the columns of U. Only
         lambda1 · lambda2² changes the predictions. lambda1="scale" is N^1.5 / 8 for N rows. It
-        grows with y's kurtosis above 4, and with its units if it is not standardised.
+        grows with the number of targets above 16, with their kurtosis above 4, and with their
+        units if they are not standardised.
     lambda3 : float
         How strongly the fits of neighbouring rows are drawn together.
     lambda4 : float

@@ -85,3 +85,9 @@ def test_verbose_writes_to_stderr_only(capsys):
 def test_the_defaults_do_not_chase_pixels_that_are_almost_always_blank():
     rows, new, targets, truth = train_test_split(*digit_halves(), random_state=1)
     assert arrmse(truth, MTRITC().fit(rows, targets).predict(new), targets.mean(axis=0)) < 1
+
+
+def test_the_defaults_do_not_fit_the_noise_of_many_targets():
+    X, Y, _ = smooth_problem(600, 2, 200, noise=2.0)
+    predictions = MTRITC().fit(X[:200], Y[:200]).predict(X[200:])
+    assert arrmse(Y[200:], predictions, Y[:200].mean(axis=0)) < 1
