@@ -6,6 +6,7 @@ import struct
 import subprocess
 import sys
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -192,6 +193,19 @@ def test_a_loaded_model_checks_columns_and_saves_again(saved, tmp_path):
         model.predict_interval(X)
     mtritc.save(model, tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == content
+
+
+def test_equal_arrays_are_stored_once_and_nearly_equal_ones_twice(saved, tmp_path):
+    model = saved[1](saved[0])
+    (part,) = model.form.components
+    coef = part.coef.copy(order="K")
+    coef[-1, -1] += 1
+    twin = replace(part, centers=part.centers.copy(order="K"), coef=coef)
+    model.form = replace(model.form, components=(part, twin))
+    mtritc.save(model, tmp_path / "m")
+    one, other = unpack((tmp_path / "m").read_bytes())[0]["form"]["components"]
+    assert one["centers"] == other["centers"]
+    assert_array_equal(mtritc.load(tmp_path / "m").predict(X), model.predict(X))
 
 
 def test_what_cannot_be_saved_is_refused(tmp_path):

@@ -24,22 +24,25 @@ class ModelFileError(ValueError):
 
 
 class Arrays:
-    """The arrays' section of a file. An array that is used twice is stored once."""
+    """The arrays' section of a file. Equal arrays are stored once."""
 
     def __init__(self, content: memoryview | None = None) -> None:
         self.parts = [] if content is None else [content]
-        self._written: dict[int, tuple[object, dict[str, Any]]] = {}
+        self._written: dict[object, list[tuple[int, memoryview]]] = {}
         self._read: dict[str, NDArray[Any]] = {}
         self._unread = 0 if content is None else len(content)
 
     def add(self, array: NDArray[Any], dtype: str) -> dict[str, Any]:
         """Appends the array, and returns its reference. The last bits of sums depend on `order`."""
-        if id(array) not in self._written:
-            order: Any = "F" if array.flags.f_contiguous and not array.flags.c_contiguous else "C"
-            place = {"shape": array.shape, "order": order, "offset": sum(map(len, self.parts))}
-            self._written[id(array)] = array, {"dtype": dtype, **place}
-            self.parts.append(array.astype(dtype, copy=False).ravel(order).view(np.uint8).data)
-        return self._written[id(array)][1]
+        order: Any = "F" if array.flags.f_contiguous and not array.flags.c_contiguous else "C"
+        content = array.astype(dtype, copy=False).ravel(order).view(np.uint8).data
+        alike = self._written.setdefault((dtype, array.shape, order, bytes(content[:64])), [])
+        offset = next((at for at, part in alike if np.array_equal(part, content)), None)
+        if offset is None:
+            offset = sum(map(len, self.parts))
+            alike.append((offset, content))
+            self.parts.append(content)
+        return {"dtype": dtype, "shape": array.shape, "order": order, "offset": offset}
 
     def get(self, reference: dict[str, Any], dtype: str, axes: int) -> NDArray[Any]:
         """The array, in place and read-only. All together are no larger than the section."""

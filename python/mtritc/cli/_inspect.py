@@ -30,10 +30,8 @@ def run(path: Path, as_json: bool) -> None:
         print(json.dumps(about | columns, indent=2))
         return
     say(f"{path.name}: {about.get('estimator')}, saved by mtritc {about.get('release')}")
-    centers = sum(len(component.centers) for component in model.form.components)
     facts = {
         "fitted on": count(about["rows"], "row") if "rows" in about else "",
-        "centres": f"{centers:,}",
         "targets": names(targets_of(model), 20),
         "numbers": names([name for name, kind in kinds.items() if kind == "number"], 20),
         "categories": names(
