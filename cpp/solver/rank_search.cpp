@@ -213,7 +213,8 @@ Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
     if (improves(moves.drop(state, stride)) ||
         improves(moves.add(state, std::min(stride, options.max_rank), options.max_rank)))
       continue;
-    if ((stride /= 2) == 0) break;
+    if (stride == 1) break;
+    stride /= 2;
   }
   return state;
 }
