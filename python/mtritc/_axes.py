@@ -16,6 +16,7 @@ class Axis:
     reach: int = 24
     zero: bool = False  # 0 is a candidate too, and the search starts there
     drags: float = 0.0  # how many steps the best strength is likely to move, for each step of this
+    probes: tuple[int, ...] = ()  # points to try beyond where the score stops improving
 
     def value(self, step: int | None) -> float:
         """The parameter at a lattice point, where None stands for zero."""

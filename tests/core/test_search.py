@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, TimeSeriesSplit
 
-from mtritc import MTRITC, MTRITCCV, PathSearchCV, kernels
+from mtritc import MTRITC, MTRITCCV, AutoMTR, PathSearchCV, kernels
 from mtritc.metrics import arrmse
 from oracles import smooth_problem
 
@@ -114,3 +114,14 @@ def test_verbose_shows_a_bar(capsys):
 def test_a_bad_search_is_named(search, message):
     with pytest.raises(ValueError, match=message):
         search.fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    "model", [MTRITCCV(lambda3s=[0], lambda4s=[0]), AutoMTR()], ids=["search", "auto"]
+)
+@pytest.mark.parametrize(("features", "frequency"), [(1, 90), (2, 15)])
+def test_detail_far_finer_than_the_usual_kernel_is_found(rng, model, features, frequency):
+    rows = rng.uniform(-1, 1, (900, features))
+    truth = np.sin(frequency * rows).prod(axis=1)
+    fitted = model.fit(rows[:600], truth[:600] + 0.1 * rng.normal(size=600))
+    assert np.std(fitted.predict(rows[600:]) - truth[600:]) < 0.4 * truth.std()

@@ -85,6 +85,15 @@ class Family:
         floor = _NOISE_FLOOR * (1 + self._sizes(weights, relevances).sum())
         return LearnedKernel(self.parts, weights, relevances, noise + floor)
 
+    def narrowed(self, doublings: int) -> Array:
+        """The prior's mode, but with each squared distance doubled this many times."""
+        powers = [
+            {"squared_euclidean": 1, "manhattan": 0.5, "dot": 0}[p.metric] for p in self.parts
+        ]
+        theta = np.zeros(len(self.precision))
+        theta[len(powers) : 2 * len(powers)] = np.log(2) * doublings * np.array(powers)
+        return theta
+
     def gradient(self, theta: Array, evidence: core.learning.Evidence) -> Array:
         """The gradient by θ, from those by the logarithms of `kernel(θ)`'s own numbers."""
         weights, relevances, noise = self._unpack(theta)

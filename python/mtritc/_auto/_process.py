@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,6 +10,7 @@ from scipy.optimize import minimize
 from mtritc._auto._blocks import block_size, local_blocks
 from mtritc._auto._family import Family, LearnedKernel
 from mtritc._isa import core
+from mtritc._resolution import finest_doublings
 from mtritc._terms import compile_term
 from mtritc._types import Array, Indices
 
@@ -36,19 +38,28 @@ class Blocks:
     def learn(
         self, family: Family, temper: float, steps: int, advance: Callable[[int], object]
     ) -> LearnedKernel:
-        """The kernel after at most `steps` of L-BFGS from the prior's mode."""
-        theta = np.zeros(len(family.precision))
+        """The kernel after at most `steps` of L-BFGS from the prior's mode.
+
+        If a much narrower kernel is more likely than that as it stands, it is the start instead.
+        """
+        usual = family.kernel(family.narrowed(0))
         if steps == 0:
-            return family.kernel(theta)
-        result = minimize(
+            return usual
+        descend = partial(
+            minimize,
             self.objective,
-            theta,
-            (family, temper),
-            "L-BFGS-B",
+            args=(family, temper),
+            method="L-BFGS-B",
             jac=True,
             callback=lambda _: advance(1),
             options={"maxiter": steps, "maxfun": 2 * steps, "maxcor": 20},
         )
+        result = descend(family.narrowed(0))
+        finest = finest_doublings(usual.terms()[0].factors[0], self.X)
+        probes = [family.narrowed(doublings) for doublings in range(finest, 2, -2)]
+        values = [self.objective(theta, family, temper)[0] for theta in probes]
+        if min(values, default=np.inf) < result.fun:
+            result = descend(probes[int(np.argmin(values))])
         return replace(family.kernel(result.x), steps=result.nit)
 
     def leave_one_out(self, kernel: LearnedKernel) -> tuple[Array, Array]:

@@ -45,6 +45,8 @@ class Climb:
         for position, name in enumerate(self._axes):
             before = self._best
             self._follow(name)
+            if self._probe(name):
+                self._follow(name)
             if self._best > before + 10 * _WORTHWHILE * abs(before):
                 stale = list(self._axes)[:position]
         for name in stale:
@@ -62,6 +64,11 @@ class Climb:
                 {name: max((here - 1, here + 1), key=lambda n: self._known(name, 2 * n - here))}
             )
 
+    def _probe(self, name: str) -> bool:
+        """Whether one of the axis's far points is better. Its path starts afresh."""
+        far = [step for step in self._axes[name].probes if step > (self._point[name] or 0) + 2]
+        return sum(self._try({name: step}, strength=0) for step in far) > 0
+
     def _walk(self, name: str, stride: int) -> bool:
         moved = False
         while self._try({name: (self._point[name] or 0) + stride}):
@@ -71,7 +78,7 @@ class Climb:
     def _known(self, name: str, step: int) -> float:
         return self._seen.get(tuple({**self._point, name: step}.values()), -math.inf)
 
-    def _try(self, move: Point) -> bool:
+    def _try(self, move: Point, strength: int | None = None) -> bool:
         """Scores the point that `move` leads to, and goes there if it is clearly better."""
         point = {**self._point, **move}
         key = tuple(point.values())
@@ -82,7 +89,8 @@ class Climb:
         )
         params = {name: axis.value(point[name]) for name, axis in self._axes.items()}
         margin = 1 if self._seen and drag == 0 else 2  # the weakest penalty sets the cost
-        self._seen[key], strength = self._along_path(params, self._strength + round(drag), margin)
+        guess = self._strength + round(drag) if strength is None else strength
+        self._seen[key], strength = self._along_path(params, guess, margin)
         if not _beats(self._seen[key], self._best):
             return False
         self._point, self._best, self._strength = point, self._seen[key], strength
