@@ -42,8 +42,8 @@ def read_then_clock(*arguments):
     return examples
 
 if sys.argv[1] == "fit":
-    from mtritc.cli import _reading
-    read, _reading.read = _reading.read, read_then_clock
+    from mtritc.cli import _app
+    read, _app._read = _app._read, read_then_clock
 else:
     from mtritc._form import FittedForm
     clock(FittedForm, "predict")

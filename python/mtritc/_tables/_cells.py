@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 from typing import Any
+
+from mtritc._types import Array
 
 _MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
 _DASHES = frozenset({"-", "--", "–", "—", ".", "none"})
@@ -20,13 +23,37 @@ class StrayCell(TableError):
     """A cell is not of its column's kind."""
 
 
-@dataclass(frozen=True)
+class LazyCells(Sequence[Any]):
+    """Cells that are made when they are first looked at."""
+
+    def __init__(self, make: Callable[[], list[Any]]) -> None:
+        self._cells = cache(make)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._cells()[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._cells())
+
+    def __len__(self) -> int:
+        return len(self._cells())
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
     """Some cells of one column, and the number that a spreadsheet shows for each one's row."""
 
     name: str
     cells: Sequence[Any]
     rows: Sequence[int]
+    numbers: Array | None = None  # if every cell is a plain number with a decimal point, or missing
+    parts: tuple["Column", ...] = ()  # if it was joined from several
+
+    @classmethod
+    def joined(cls, parts: Sequence["Column"], rows: Sequence[int]) -> "Column":
+        """The parts, one after another."""
+        cells = LazyCells(lambda: [cell for part in parts for cell in part.cells])
+        return cls(parts[0].name, cells, rows, parts=tuple(parts))
 
     def error(self, cell: object, problem: str, fix: str = "") -> TableError:
         """The error for the first place where `cell` stands. With no `fix`, it is a stray."""

@@ -24,8 +24,9 @@ class ColumnReader:
 
     def settle(self, columns: Sequence[Column]) -> None:
         """Lets all these columns tell the decimal mark, before any one of them is read."""
+        parts = [part for c in columns for part in c.parts or [c] if part.numbers is None]
         for rows in (20, None):
-            self.numbers.settle(cell for column in columns for cell in column.cells[:rows])
+            self.numbers.settle(cell for part in parts for cell in part.cells[:rows])
 
     def read_target(self, column: Column) -> Array:
         """An array of floats."""

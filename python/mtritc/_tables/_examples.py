@@ -40,7 +40,7 @@ def read_examples(source: Source, roles: Roles) -> Examples:
         group, time = (locate(table.names, [n] if n else []) for n in (roles.group, roles.time))
         targets = find_columns(table, roles.targets)
         columns = table.whole()
-        if not columns[0].cells:
+        if not columns[0].rows:
             raise TableError("There are no rows below the header.")
         unnamed = [j for j in sorted(table.unnamed) if not is_blank(columns[j].cells)]
         ids += [j for j in unnamed if j in table.row_labels and j not in ids + ignored]

@@ -71,17 +71,32 @@ class Numbers:
 
     def read(self, column: Column) -> Array:
         """The values, with NaN for a missing one. A column of true and false is 1 and 0."""
-        values = self._plain(column)
-        if values is None:
-            self.settle(column.cells)
-            values = self._spelled(column)
+        parts = column.parts or (column,)
+        parsed = [part.numbers if self.mark != "," else None for part in parts]
+        others = [part for part, numbers in zip(parts, parsed, strict=True) if numbers is None]
+        known = np.concatenate([[], *(numbers for numbers in parsed if numbers is not None)])
+        if self.mark is None and (np.modf(np.abs(known))[0] > 0).any():
+            self.mark = "."
+        values = known
+        if others:
+            rest = Column.joined(others, [row for part in others for row in part.rows])
+            is_rest = np.repeat([n is None for n in parsed], [len(part.rows) for part in parts])
+            values = np.empty(len(is_rest))
+            values[~is_rest], values[is_rest] = known, self._text(rest, bool(np.isnan(known).all()))
         for row in np.flatnonzero(np.isinf(values))[:1]:
             raise column.error(column.cells[row], "is not a finite number.")
         return values
 
+    def _text(self, column: Column, may_be_truth: bool) -> Array:
+        values = self._plain(column)
+        if values is None:
+            self.settle(column.cells)
+            values = self._spelled(column, may_be_truth)
+        return values
+
     def _plain(self, column: Column) -> Array | None:
         """The values at `float`'s speed, if nothing in the column needs a closer look."""
-        cells = column.cells
+        cells = list(column.cells)
         try:
             joined = "".join(cells)
         except TypeError:  # a workbook's or a Parquet file's cells have types of their own
@@ -99,13 +114,13 @@ class Numbers:
         except ValueError:
             return None
 
-    def _spelled(self, column: Column) -> Array:
+    def _spelled(self, column: Column, may_be_truth: bool) -> Array:
         # Text is the key, because True and 1.0 would be one.
         distinct = {cell if type(cell) is float else text(cell): cell for cell in column.cells}
         folded = {key: fold(key) for key in distinct if isinstance(key, str)}
         known = {key: word for key, word in folded.items() if not is_missing(word)}
         values = dict.fromkeys(folded, math.nan)
-        if len(folded) == len(distinct) and set(known.values()) <= set(_TRUTH):
+        if may_be_truth and len(folded) == len(distinct) and set(known.values()) <= set(_TRUTH):
             values.update({key: _TRUTH[word] for key, word in known.items()})
         else:
             currencies: set[str] = set()

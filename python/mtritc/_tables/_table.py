@@ -1,7 +1,7 @@
 """An open file's header, and its rows in chunks."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -28,13 +28,9 @@ class Table:
 
     def whole(self) -> list[Column]:
         """All the rows, as one chunk."""
-        rows: list[int] = []
-        cells: list[list[Any]] = [[] for _ in self.names]
-        for chunk in self.chunks:
-            rows += chunk[0].rows
-            for gathered, column in zip(cells, chunk, strict=True):
-                gathered += column.cells
-        return [Column(name, column, rows) for name, column in zip(self.names, cells, strict=True)]
+        chunks = list(self.chunks) or [[Column(name, [], []) for name in self.names]]
+        rows = [row for chunk in chunks for row in chunk[0].rows]
+        return [Column.joined(parts, rows) for parts in zip(*chunks, strict=True)]
 
 
 def chunk_rows(columns: int) -> int:
@@ -44,15 +40,20 @@ def chunk_rows(columns: int) -> int:
 
 def filled_rows(rows: Iterable[Sequence[Any]]) -> Iterator[Row]:
     """The rows that are not empty, with their numbers."""
-    for number, cells in enumerate(rows, 1):
-        if cells and ((isinstance(cells[0], str) and cells[0].strip()) or not is_blank(cells)):
-            yield number, cells
+    return ((number, cells) for number, cells in enumerate(rows, 1) if not is_blank(cells))
 
 
 def from_rows(
-    rows: Iterator[Row], wanted: Collection[str], place: str = "", separator: str | None = None
+    rows: Iterator[Row],
+    wanted: Collection[str],
+    place: str = "",
+    separator: str | None = None,
+    shortcut: Callable[[list[str]], Iterable[list[Column]]] = lambda names: (),
 ) -> Table:
-    """The table among `rows`, whose header probably has the `wanted` names."""
+    """The table among `rows`, whose header probably has the `wanted` names.
+
+    Once the first rows are read, `shortcut` may take chunks of those that follow, but not the last.
+    """
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise TableError("The file is empty.")
@@ -63,22 +64,35 @@ def from_rows(
     unnamed = frozenset(j for j, cell in enumerate(cells) if not tidy(cell))
     names = [tidy(cell) or f"column {j + 1}" for j, cell in enumerate(cells)]
     named = 1 + max(set(range(len(names))) - unnamed, default=0)
-    chunks = _chunks(chain(head[position + 1 :], rows), names, named)
+    chunks = _chunks(head[position + 1 :], shortcut(names), rows, names, named)
     places = [place, f"header in row {number}" if position else ""]
     return Table(names, chunks, ", ".join(filter(None, places)), separator, unnamed, unnamed & {0})
 
 
-def _chunks(rows: Iterator[Row], names: list[str], named: int) -> Iterator[list[Column]]:
-    size = chunk_rows(len(names))
-    batch = list(islice(rows, size))
-    while batch:
-        following = list(islice(rows, size))
-        if not following:
-            _refuse_totals(batch)
+def _chunks(
+    top: list[Row],
+    middle: Iterable[list[Column]],
+    rows: Iterator[Row],
+    names: list[str],
+    named: int,
+) -> Iterator[list[Column]]:
+    def columns(batch: list[Row]) -> list[Column]:
         numbers = [number for number, _ in batch]
         even = [row[1] if len(row[1]) == len(names) else _even(row, names, named) for row in batch]
-        columns = zip(names, zip(*even, strict=True), strict=True)
-        yield [Column(name, cells, numbers) for name, cells in columns]
+        return [Column(*pair, numbers) for pair in zip(names, zip(*even, strict=True), strict=True)]
+
+    for chunk in middle:
+        if top:
+            yield columns(top)
+            top = []
+        yield chunk
+    size, rest = chunk_rows(len(names)), chain(top, rows)
+    batch = list(islice(rest, size))
+    while batch:
+        following = list(islice(rest, size))
+        if not following:
+            _refuse_totals(batch)
+        yield columns(batch)
         batch = following
 
 

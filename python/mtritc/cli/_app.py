@@ -9,6 +9,7 @@ from mtritc.cli import _options as o
 from mtritc.cli._outputs import check_output
 
 if TYPE_CHECKING:
+    from mtritc._tables._examples import Examples
     from mtritc._tables._files import Source
     from mtritc._tables._roles import Roles
 
@@ -95,9 +96,7 @@ def fit(
 
         _cluster.run(scheduler, data, roles, model.value, seed, output)
         return
-    from mtritc.cli._reading import read
-
-    examples = read(_source(data, sheet, encoding, decimal, dates), roles)
+    examples = _read(_source(data, sheet, encoding, decimal, dates), roles)
     from mtritc.cli._fit import run
 
     run(examples, model.value, folds, seed, output)
@@ -167,9 +166,7 @@ def evaluate(
     roles = _roles(targets, last, ids, ignore, categories, group, time)
     if report is not None:
         check_output(report, "report", data)
-    from mtritc.cli._reading import read
-
-    examples = read(_source(data, sheet, encoding, decimal, dates), roles)
+    examples = _read(_source(data, sheet, encoding, decimal, dates), roles)
     from mtritc.cli._evaluate import run
 
     run(data.name, examples, chosen, report, folds, max_rows, seed)
@@ -204,6 +201,16 @@ def demo(
         from mtritc.cli._demo_report import write_demo_report
 
         write_demo_report(report)
+
+
+def _read(source: "Source", roles: "Roles") -> "Examples":
+    """It comes before scikit-learn's import, so that a wrong name or cell is reported at once."""
+    from mtritc._tables._examples import read_examples
+    from mtritc.cli._summary import say_read
+
+    examples = read_examples(source, roles)
+    say_read(source.path.name, examples)
+    return examples
 
 
 def _source(
