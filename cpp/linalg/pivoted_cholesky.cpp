@@ -60,6 +60,9 @@ PivotedCholesky pivoted_cholesky(Matrix K) {
     Index pivot = 0;
     if (!((left - floor).tail(n - rank).maxCoeff(&pivot) > 0)) break;
     pivot += rank;
+    // A negative remainder shows how coarsely K was rounded. Pivots that small would magnify it.
+    const double noise = -left.tail(n - rank).minCoeff();
+    if (noise > 1e-12 * largest && left[pivot] < 4 * noise) break;
     if (pivot != rank) {
       swap_symmetric(K, rank, pivot);
       std::swap(left[rank], left[pivot]);

@@ -1,6 +1,7 @@
 #include "svr/dual.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace mtritc::svr {
 
@@ -21,17 +22,28 @@ Optimality::Optimality(const Dual& dual) {
           "The fit overflowed. Scale X and y, or lower C or the kernel's degree.");
   double sum = 0;
   double count = 0;
+  double low = -kInfinity;
+  double high = kInfinity;
+  // A β that only rounding keeps from a bound, or from 0, must not decide the intercept alone.
+  const double rounding = 1e-13 * dual.beta.lpNorm<Eigen::Infinity>();
   for (Index i = 0; i < dual.size(); ++i) {
     const double rise = dual.rise(i);
     const double fall = dual.fall(i);
     highest_rise = std::max(highest_rise, rise);
     lowest_fall = std::min(lowest_fall, fall);
-    if (dual.is_free(i)) {
+    const double beta = dual.beta[i];
+    const bool zero = std::abs(beta) <= rounding;
+    const bool can_rise = beta + rounding < dual.upper[i];
+    const bool can_fall = beta - rounding > dual.lower[i];
+    if (can_rise && can_fall && !zero) {
       sum += rise;
       ++count;
     }
+    if (can_rise) low = std::max(low, zero ? dual.residual[i] - dual.epsilon : rise);
+    if (can_fall) high = std::min(high, zero ? dual.residual[i] + dual.epsilon : fall);
   }
-  intercept = count > 0 ? sum / count : middle();
+  const bool bracketed = std::isfinite(low) && std::isfinite(high);
+  intercept = count > 0 ? sum / count : bracketed ? low / 2 + high / 2 : middle();
 }
 
 double dual_objective(const Dual& dual, const Vector& y) {

@@ -231,3 +231,11 @@ def test_a_search_needs_partitions_to_hold_out():
         MTRITCCV(**FEW).fit(chunked(X, 300), Y)
     with pytest.raises(ValueError, match="groups cannot be given"):
         MTRITCCV(**FEW).fit(chunked(X), Y, groups=np.arange(600))
+
+
+def test_partitions_that_change_between_passes_are_refused():
+    X, Y, _ = smooth_problem(200)
+    fresh = np.random.default_rng(0)
+    shaky = da.from_array(X, (50, -1)).map_blocks(lambda A: A + fresh.normal(size=A.shape))
+    with pytest.raises(ValueError, match="came out differently"):
+        MTRITC(solver="nystrom").fit(shaky, Y)

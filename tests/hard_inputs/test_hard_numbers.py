@@ -167,3 +167,14 @@ def test_a_bad_precomputed_kernel_says_what_is_wrong(model, spoil, message):
     model.set_params(kernel="precomputed", **{"gammas": None} if takes("gammas")(model) else {})
     with pytest.raises(ValueError, match=message):
         model.fit(spoil(rbf_kernel(X)), Y)
+
+
+@each(takes("kernel"))
+@pytest.mark.parametrize("rows", [200, 300])
+@pytest.mark.parametrize("kernel", [lambda X: X @ X.T, lambda X: rbf_kernel(X[:, :2], gamma=0.1)])
+def test_a_singular_kernel_matrix_that_was_computed_in_float32(model, rows, kernel):
+    X = np.random.default_rng(1).normal(size=(rows, 10))
+    rough, exact, y = kernel(X.astype("f4")), kernel(X), X[:, 0] + X[:, 5]
+    model.set_params(kernel="precomputed", **({"gammas": None} if takes("gammas")(model) else {}))
+    found = clone(model).fit(rough, y).predict(rough)
+    assert_allclose(found, model.fit(exact, y).predict(exact), atol=0.02)

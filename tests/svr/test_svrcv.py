@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 
 from mtritc import SVRCV, MultipleKernelSVR
 from mtritc.kernels import RBF, Linear
+from oracles import smooth_problem
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
 SAME = {"cv": FOLDS, "scoring": "neg_mean_squared_error"}
@@ -110,3 +111,12 @@ def test_held_out_targets_do_not_reach_their_folds_model(data):
 def test_a_bad_setting_is_named(data, settings, message):
     with pytest.raises(ValueError, match=message):
         SVRCV(**settings).fit(*data)
+
+
+@pytest.mark.parametrize("seed", [12, 35, 44, 59])
+def test_where_no_row_is_free_rounding_does_not_move_the_intercept(seed):
+    rows, targets, _ = smooth_problem(29, 1, 1, seed=seed)
+    search = SVRCV(cv=2, Cs=2.0 ** np.arange(-5, 2), epsilons=[0.1], gammas=[0.5])
+    fits = (search.fit(unit * rows + 1, unit * targets) for unit in (1, 3, 7, 11))
+    scores = [fit.cv_results_["mean_test_score"] for fit in fits]
+    assert np.ptp(scores, axis=0).max() < 3e-3

@@ -29,6 +29,7 @@ class Block(NamedTuple):
     X: Any
     y: Any
     weights: Any
+    survey: "Survey | None" = None  # from the first pass
 
     def read(self) -> Data | None:
         """The rows with a positive weight, checked, or None if there are none."""
@@ -37,7 +38,9 @@ class Block(NamedTuple):
                 raise ValueError(f"X has {len(self.X)} rows, but y has {len(self.y)}.")
             if len(self.X) == 0 or not (self.weights is None or np.any(np.asarray(self.weights))):
                 return None
-            data = check_fit_data(BaseEstimator(), *self[1:], missing_targets=True)
+            data = check_fit_data(
+                BaseEstimator(), self.X, self.y, self.weights, missing_targets=True
+            )
             for row, target in np.argwhere(np.isnan(data.Y))[:1]:
                 raise ValueError(
                     f"y has NaN in {column_label(target, data.target_names)}, row {row}, and a fit "
@@ -56,6 +59,12 @@ class Survey(NamedTuple):
     X: Array
     Y: Array
 
+    def matches(self, other: "Survey") -> bool:
+        """Whether the other is of the same rows, in any order."""
+        pairs = (self.X, other.X), (self.Y, other.Y)
+        close = all((np.abs(a - b) <= 1e-9 * np.abs(a).max(axis=0)).all() for a, b in pairs)
+        return close and self.rows == other.rows
+
 
 def _survey(data: Data) -> Survey:
     x, y = (Scaling.standard(A, data.weights) for A in (data.X, data.Y))
@@ -65,6 +74,11 @@ def _survey(data: Data) -> Survey:
 
 def _visit(block: Block, function: Callable[..., Any], *arguments: Any) -> Any:
     data = block.read()
+    if block.survey and not (data and block.survey.matches(_survey(data))):
+        raise ValueError(
+            f"Partition {block.number} came out differently when it was computed again. Seed "
+            "whatever is random in it, or call persist() first."
+        )
     return None if data is None else function(data, *arguments)
 
 
@@ -90,7 +104,6 @@ class Partitions:
     """The partitions that have rows. Each pass reads them anew, and keeps none."""
 
     parts: Sequence[Block]
-    surveys: Sequence[Survey]
     feature_names: Sequence[str] | None
     target_names: Sequence[str] | None
     flat: bool
@@ -106,19 +119,22 @@ class Partitions:
         beside = blocks_beside(X, y, "y"), blocks_beside(X, sample_weight, "sample_weight")
         parts = [Block(n, *three) for n, three in enumerate(zip(blocks(X), *beside, strict=True))]
         surveys = _compute(_tasks(parts, _survey))
-        whole = cls(
-            parts, surveys, column_names(features), column_names(targets), targets.ndim == 1
-        )
+        parts = [part._replace(survey=survey) for part, survey in zip(parts, surveys, strict=True)]
+        whole = cls(parts, column_names(features), column_names(targets), targets.ndim == 1)
         return whole.select(np.arange(len(parts)))
 
     def select(self, numbers: Indices) -> "Partitions":
         """Those with these numbers, in their own order."""
-        wanted, pairs = set(numbers.tolist()), zip(self.parts, self.surveys, strict=True)
-        kept = [(part, survey) for part, survey in pairs if survey and part.number in wanted]
+        wanted = set(numbers.tolist())
+        kept = [part for part in self.parts if part.survey and part.number in wanted]
         if not kept:
             raise ValueError(f"No row has a positive weight in the partitions {numbers}.")
-        parts, surveys = zip(*kept, strict=True)
-        return replace(self, parts=parts, surveys=surveys)
+        return replace(self, parts=kept)
+
+    @property
+    def surveys(self) -> list[Survey]:
+        """One for each partition."""
+        return [part.survey for part in self.parts if part.survey]
 
     @property
     def weight(self) -> float:

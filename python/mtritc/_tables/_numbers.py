@@ -35,6 +35,8 @@ def looks_numeric(cell: object) -> bool:
 
 
 def _parse(folded: str, mark: str) -> float | None:
+    if folded.lstrip("+-") in ("inf", "infinity"):
+        return math.inf
     plain = _CURRENCY.sub("", folded, count=1).replace("−", "-").replace("–", "-")
     if negative := _NEGATIVE.fullmatch(plain):
         plain = "-" + (negative[1] or negative[2])
