@@ -98,6 +98,28 @@ std::pair<Outcome, double> grow(const Path& path, Lanczos& lanczos, double goal,
   }
 }
 
+/// A column of U of length t takes the ridge λ1/t², and the right-hand side Y u/t².
+Vector ridges_of(const Matrix& U, const Penalty& penalty) {
+  return penalty.lambda1 * column_lengths(U).cwiseAbs2().cwiseInverse();
+}
+
+/// The X of B = V X for this U.
+Matrix coordinates(const LanczosBasis& basis, const Matrix& U, const Penalty& penalty) {
+  const Vector ridges = ridges_of(U, penalty);
+  return basis.solve(ridges, U * (ridges / penalty.lambda1).asDiagonal());
+}
+
+/// What B lacks because the basis is in float32 too. K magnifies that error only along its leading
+/// eigenvectors, which the basis holds, so one step of iterative refinement removes it.
+Matrix refinement(const Path& path, const Lanczos& lanczos, const LanczosBasis& basis,
+                  const Matrix& B, const Matrix& U, const Penalty& penalty) {
+  const Vector ridges = ridges_of(U, penalty);
+  const Matrix image = path.M.apply(path.K.stored().apply(B));
+  const Matrix residual =
+      path.latent_residual(B, U, image, penalty) * (ridges / penalty.lambda1).asDiagonal();
+  return lanczos.combine(basis.solve_projected(ridges, lanczos.project(residual)));
+}
+
 /// The whole path in the workspace's present precision, or nothing if that is float32 and too low.
 std::optional<std::vector<Fit>> attempt(const Path& path) {
   const bool single = path.K.stored().precision() == Precision::float32;
@@ -111,34 +133,20 @@ std::optional<std::vector<Fit>> attempt(const Path& path) {
     if (single && basis.indefiniteness() > 1e-6) return std::nullopt;
     require(basis.indefiniteness() < 1e-5, "The kernel matrix is not positive semi-definite.");
 
-    // A column of U of length t takes the ridge λ1/t² and the right-hand side Y u/t².
-    const auto ridges_of = [](const Matrix& U, const Penalty& penalty) -> Vector {
-      return penalty.lambda1 * column_lengths(U).cwiseAbs2().cwiseInverse();
-    };
-    const auto coordinates = [&](const Matrix& U, const Penalty& penalty) {
-      const Vector ridges = ridges_of(U, penalty);
-      return basis.solve(ridges, U * (ridges / penalty.lambda1).asDiagonal());
-    };
-    // The basis is in float32 too. K magnifies that error only along its leading eigenvectors,
-    // which the basis holds, so one step of iterative refinement removes it.
     const double share = path.K.stored().rounded_share();
-    const bool refine = single && share < 1 && noise / share > 0.03;
-    std::vector<Fit> fits = path.solve(
-        basis.problem(), [&](const Matrix&, const Matrix& U, const Penalty& penalty) -> Matrix {
-          Matrix B = lanczos.combine(coordinates(U, penalty));
-          if (!refine || B.size() == 0) return B;
-          const Vector ridges = ridges_of(U, penalty);
-          const Matrix residual =
-              path.latent_residual(B, U, path.M.apply(path.K.stored().apply(B)), penalty) *
-              (ridges / penalty.lambda1).asDiagonal();
-          return B + lanczos.combine(basis.solve_projected(ridges, lanczos.project(residual)));
+    const bool rough = single && share < 1 && noise / share > 0.03;
+    std::vector<Fit> fits =
+        path.solve(basis.problem(), [&](const Matrix&, const Matrix& U, const Penalty& penalty) {
+          Matrix B = lanczos.combine(coordinates(basis, U, penalty));
+          if (rough && B.size() > 0) B += refinement(path, lanczos, basis, B, U, penalty);
+          return B;
         });
 
     Fit& hardest = fits[path.weakest];
     const Penalty& penalty = path.penalties[path.weakest];
     const Vector ridges = ridges_of(hardest.U, penalty);
     const double unfinished = prediction_error(
-        path, lanczos.residual(coordinates(hardest.U, penalty)), ridges, hardest.U);
+        path, lanczos.residual(coordinates(basis, hardest.U, penalty)), ridges, hardest.U);
     // A search has no use for the optimality, and needs the check only where rounding could matter.
     if (path.penalties.size() > 1 && unfinished <= 0.9 && noise < 0.03) return fits;
 

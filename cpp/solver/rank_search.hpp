@@ -1,5 +1,4 @@
-// The objective is not convex: it has local minima of different ranks. With U's columns orthogonal
-// it is a sum over directions, so a scan over ridges shows which moves could lower it.
+// The objective is not convex: it has local minima of different ranks.
 #pragma once
 
 #include "solver/alternation.hpp"
