@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from mtritc._axes import Axis
 from mtritc._dask import is_dask
 from mtritc._form import FittedForm
-from mtritc._resolution import finest_doublings
+from mtritc._resolution import finest_doublings, probes
 from mtritc._scaling import Scaling
 from mtritc._training import Training
 from mtritc._types import Array
@@ -81,8 +81,8 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return {}
         usual = as_kernel(self.kernel).terms(training.columns)[0].factors[0]
         finest = finest_doublings(usual, training.X)
-        probes = tuple(range(finest, 2, -2))
-        return {"gamma": Axis(usual.gamma, 2.0, max(10, finest + 2), drags=1.0, probes=probes)}
+        reach = max(10, finest + 2)
+        return {"gamma": Axis(usual.gamma, 2.0, reach, drags=1.0, probes=probes(finest))}
 
     def _keep(self, form: FittedForm) -> None:
         """Makes `form` the model. A "precomputed" one forgets the training matrix."""

@@ -117,8 +117,7 @@ class LatentRegressor(LatentTransformer):
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
             (fit,), solver, centers = path.fit([penalty], graphs, options, advance)
 
-        identity = penalty == Penalty(penalty.lambda1) and fit.U.size > 0
-        structure = None if identity else np.array(fit.U)
+        structure = None if penalty.is_ridge and fit.U.size > 0 else np.array(fit.U)
         form = training.form(path.terms, np.array(fit.B), structure, centers)
         self._adopt(fit, form, penalty, solver)
         if self.solver == "auto" and len(self.centers_) < len(training.weights):

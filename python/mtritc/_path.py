@@ -23,6 +23,11 @@ class Penalty(NamedTuple):
     lambda2: float = 0.0
     frobenius: float = 0.0
 
+    @property
+    def is_ridge(self) -> bool:
+        """Whether it has only λ1."""
+        return self.lambda2 == 0 and self.frobenius == 0
+
 
 @dataclass(frozen=True)
 class Graphs:
@@ -151,7 +156,7 @@ class PathSolver:
     ) -> Solved:
         """One fit for each penalty. The weakest sets the cost, and the others are nearly free."""
         Y = self.training.Y
-        one_ridge = list(penalties) == [Penalty(penalties[0].lambda1)] and graphs == Graphs()
+        one_ridge = len(penalties) == 1 and penalties[0].is_ridge and graphs == Graphs()
         gaps = bool(np.isnan(Y).any())
         solver = choose_solver(options, len(Y), Y.shape[1], gaps, self._memory, one_ridge)
         landmarks = tuple(draw_landmarks(len(Y), options).tolist()) if solver == "nystrom" else ()

@@ -14,6 +14,11 @@ from mtritc._types import Array
 _NEIGHBOR = 4
 
 
+def probes(finest: int) -> tuple[int, ...]:
+    """The doublings of gamma to try, from `finest` down to where a search gets by itself."""
+    return tuple(range(finest, 2, -2))
+
+
 def finest_doublings(factor: Factor, X: Array) -> int:
     """How often gamma can be doubled while a typical row still sees its fourth neighbour."""
     if factor.metric == "dot" or len(X) <= _NEIGHBOR:

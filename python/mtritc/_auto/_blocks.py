@@ -24,7 +24,8 @@ def local_blocks(X: Array, rows: Indices, size: int) -> list[Indices]:
     count = -(-len(rows) // size)
     if count == 1:
         return [rows]
-    along = np.einsum("ij,j->i", X[rows], widest_direction(X[rows]))
+    points = X[rows]
+    along = np.einsum("ij,j->i", points, widest_direction(points))
     halves = np.split(rows[np.argsort(along, kind="stable")], [len(rows) * (count // 2) // count])
     return [block for half in halves for block in local_blocks(X, half, size)]
 

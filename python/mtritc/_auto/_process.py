@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from mtritc._auto._blocks import block_size, local_blocks
 from mtritc._auto._family import Family, LearnedKernel
 from mtritc._isa import core
-from mtritc._resolution import finest_doublings
+from mtritc._resolution import finest_doublings, probes
 from mtritc._terms import compile_term
 from mtritc._types import Array, Indices
 
@@ -56,10 +56,10 @@ class Blocks:
         )
         result = descend(family.narrowed(0))
         finest = finest_doublings(usual.terms()[0].factors[0], self.X)
-        probes = [family.narrowed(doublings) for doublings in range(finest, 2, -2)]
-        values = [self.objective(theta, family, temper)[0] for theta in probes]
+        starts = [family.narrowed(doublings) for doublings in probes(finest)]
+        values = [self.objective(theta, family, temper)[0] for theta in starts]
         if min(values, default=np.inf) < result.fun:
-            result = descend(probes[int(np.argmin(values))])
+            result = descend(starts[int(np.argmin(values))])
         return replace(family.kernel(result.x), steps=result.nit)
 
     def leave_one_out(self, kernel: LearnedKernel) -> tuple[Array, Array]:
