@@ -7,11 +7,11 @@ from sklearn.utils import check_random_state
 import real_data
 from accuracy_protocol import cached, geometric_mean, split
 from mtritc import AutoMTR
-from mtritc._auto._member import PENALTIES
-from mtritc._auto._search import Search
-from mtritc._auto._views import Views
-from mtritc._encoding import TableEncoder
-from mtritc._scaling import Scaling
+from mtritc._auto.member import PENALTIES
+from mtritc._auto.search import Search
+from mtritc._model.encoding import TableEncoder
+from mtritc._model.ranks import Views
+from mtritc._model.scaling import Scaling
 
 FOLDS = 4
 RIDGE, LATENT, NEIGHBOUR, TARGET = PENALTIES

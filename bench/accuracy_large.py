@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 import real_data
 from mtritc import AutoMTR
-from mtritc._auto import _search
+from mtritc._auto import search
 from mtritc.metrics import arrmse
 from timing import header, row
 
@@ -28,7 +28,7 @@ if __name__ == "__main__":
     for name, rows in (("gas_turbine", 33_000), ("sgemm", 100_000)):
         data, model, exact = real_data.standardized_split(name, rows, 3000), AutoMTR(), "–"
         if rows < 40_000:
-            with patch.object(_search, "_EXACT_ROWS", rows):
+            with patch.object(search, "_EXACT_ROWS", rows):
                 exact = trial(AutoMTR(), *data)
         forest = ExtraTreesRegressor(300, max_features=0.5, n_jobs=-1, random_state=0)
         ours, trees = trial(model, *data), trial(forest, *data)

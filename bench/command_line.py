@@ -45,7 +45,7 @@ if sys.argv[1] == "fit":
     from mtritc.cli import _app
     read, _app._read = _app._read, read_then_clock
 else:
-    from mtritc._form import FittedForm
+    from mtritc._model.form import FittedForm
     clock(FittedForm, "predict")
 atexit.register(lambda: print(sum(seconds)))
 cli.main()

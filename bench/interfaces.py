@@ -23,9 +23,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import mtritc as m
-from mtritc._tables._examples import read_examples
-from mtritc._tables._files import Source
-from mtritc._tables._roles import Roles
+from mtritc.cli.tables.examples import read_examples
+from mtritc.cli.tables.files import Source
+from mtritc.cli.tables.roles import Roles
 from speed import generated
 from timing import duration, header, measure, row, versus
 

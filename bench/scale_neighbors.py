@@ -6,9 +6,10 @@ from unittest.mock import patch
 import dask.array as da
 import numpy as np
 
-from mtritc import MTRITC, _training
-from mtritc._isa import core
-from mtritc._terms import gram, squared_distance
+from mtritc import MTRITC
+from mtritc._core import core
+from mtritc._model.terms import gram, squared_distance
+from mtritc._solve.training import Training
 from real_data import standardized_split
 from scale import rmse
 from timing import duration, header, row
@@ -50,7 +51,7 @@ def compare(name: str, rows: int) -> None:
         if label.startswith("within"):
             model.fit(da.from_array(X, (rows // PARTITIONS, -1)), Y)
         else:
-            with patch.object(_training.Training, "graph", return_value=core.Graph(found)):
+            with patch.object(Training, "graph", return_value=core.Graph(found)):
                 model.fit(X, Y)
         if label == "exact":
             reach, exact = distances(X, found).max(axis=1, keepdims=True), model.predict(test[0])

@@ -10,7 +10,7 @@ from types import ModuleType
 import pytest
 
 import mtritc
-from mtritc import _isa
+from mtritc import _core
 
 
 @cache
@@ -18,7 +18,7 @@ def _users() -> list[ModuleType]:
     """All are imported now. One imported during a swap would keep the swapped module."""
     names = [found.name for found in pkgutil.walk_packages(mtritc.__path__, "mtritc.")]
     modules = (importlib.import_module(name) for name in names if "._core" not in name)
-    return [module for module in modules if vars(module).get("core") is _isa.core]
+    return [module for module in modules if vars(module).get("core") is _core.core]
 
 
 @contextmanager

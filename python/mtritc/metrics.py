@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtritc._columns import check_finite, column_names
-from mtritc._dask import refuse_dask
-from mtritc._scaling import Scaling
-from mtritc._types import Array
-from mtritc._validation import check_weights
+from mtritc._frames.names import check_finite, column_names
+from mtritc._frames.validation import check_weights
+from mtritc._model.scaling import Scaling
+from mtritc._util.dask import refuse_dask
+from mtritc._util.types import Array
 
 __all__ = ["arrmse", "rrmse"]
 

@@ -8,10 +8,11 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike
 
-from mtritc._isa import core
-from mtritc._terms import gram, squared_distance
-from mtritc._types import Array
-from mtritc._validation import check_count, check_matrix, check_number
+from mtritc._core import core
+from mtritc._frames.validation import check_matrix
+from mtritc._model.terms import gram, squared_distance
+from mtritc._util.parameters import check_count, check_number
+from mtritc._util.types import Array
 from mtritc.kernels import RBF
 
 __all__ = ["knn_graph", "rbf_kernel", "solve_latent", "solve_structure"]

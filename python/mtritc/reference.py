@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import solve_sylvester
 from scipy.spatial.distance import cdist
 
-from mtritc._types import Array
+from mtritc._util.types import Array
 
 ZETA = 1e-12  # eq. (8)
 

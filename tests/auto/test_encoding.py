@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mtritc._encoding import MAX_CATEGORIES, TableEncoder
+from mtritc._model.encoding import MAX_CATEGORIES, TableEncoder
 
 
 @pytest.fixture

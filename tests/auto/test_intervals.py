@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mtritc._auto._intervals import Calibration
-from mtritc._form import FittedForm
-from mtritc._scaling import Scaling
-from mtritc._terms import Factor, single
+from mtritc._model.form import FittedForm
+from mtritc._model.neighbor_intervals import Calibration
+from mtritc._model.scaling import Scaling
+from mtritc._model.terms import Factor, single
 
 FORM = FittedForm(Scaling.identity(2), (), Scaling(np.zeros(2), np.array([1.0, 10.0])))
 

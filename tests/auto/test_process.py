@@ -5,11 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_t
 
-from mtritc._auto._blocks import local_blocks
-from mtritc._auto._completion import complete
-from mtritc._auto._family import LAPLACIAN, LINEAR, MATERN32, MATERN52, RBF, Family
-from mtritc._auto._process import Blocks
-from mtritc._terms import evaluate
+from mtritc._auto.blocks import local_blocks
+from mtritc._auto.completion import complete
+from mtritc._auto.family import LAPLACIAN, LINEAR, MATERN32, MATERN52, RBF, Family
+from mtritc._auto.process import Blocks
+from mtritc._model.terms import evaluate
 
 PARTS = (LAPLACIAN, MATERN32, MATERN52, RBF, LINEAR, LINEAR._replace(selective=False))
 

@@ -5,22 +5,22 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mtritc
-from mtritc._auto import _regions, _search
-from mtritc._form import gate_weights
-from mtritc._terms import Factor, single
+from mtritc._auto import regions, search
+from mtritc._model.form import gate_weights
+from mtritc._model.terms import Factor, single
 
 KERNEL = single(Factor("manhattan", "exponential", (0, 1, 2), scales=(1.0, 2.0, 0.1)))
 
 
 @pytest.fixture(autouse=True)
 def small_regions(monkeypatch):
-    monkeypatch.setattr(_regions, "_REGION_ROWS", 400)
+    monkeypatch.setattr(regions, "_REGION_ROWS", 400)
 
 
 @pytest.mark.parametrize("distinct", [1, 2, 30, 3000])
 def test_the_gates_share_out_every_point(rng, distinct):
     X = rng.normal(size=(distinct, 3))[np.arange(3000) % distinct]
-    found = _regions.regions(X, np.arange(3000), KERNEL)
+    found = regions.regions(X, np.arange(3000), KERNEL)
     points = np.vstack([X, 100 * rng.normal(size=(100, 3))])
     assert_allclose(sum(gate_weights(gate, points) for _, gate in found), 1, atol=1e-8)
     assert set(np.concatenate([rows for rows, _ in found])) == set(range(3000))
@@ -37,9 +37,9 @@ def test_regions_keep_detail_and_are_saved(rng, monkeypatch, tmp_path):
     Y = truth + 0.02 * rng.normal(size=truth.shape)
     Y[:1200:7, 1] = np.nan
     exact = mtritc.AutoMTR(max_iter=8).fit(X[:1200], Y[:1200])
-    monkeypatch.setattr(_search, "_EXACT_ROWS", 1000)
-    monkeypatch.setattr(_search, "_GRAPH_ROWS", 1000)
-    monkeypatch.setattr(_search, "blend_pair", lambda first, *_: np.ones(first.shape[1]))
+    monkeypatch.setattr(search, "_EXACT_ROWS", 1000)
+    monkeypatch.setattr(search, "_GRAPH_ROWS", 1000)
+    monkeypatch.setattr(search, "blend_pair", lambda first, *_: np.ones(first.shape[1]))
     model = mtritc.AutoMTR(max_iter=8).fit(X[:1200], Y[:1200])
     assert model.solver_ == "regions"
     assert sum(part.gate is not None for part in model.form_.components) == 8

@@ -19,12 +19,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import mtritc
-from mtritc._tables import _table
-from mtritc._tables._examples import Examples
 from mtritc.cli import main
 from mtritc.cli._held_out import compare, make_folds
 from mtritc.cli._models import OFFERS, Offer
 from mtritc.cli._options import ModelName
+from mtritc.cli.tables import table as table_module
+from mtritc.cli.tables.examples import Examples
 
 
 def survey(rows=40, seed=0):
@@ -102,7 +102,7 @@ def test_chunks_and_output_files_change_no_bit(run, monkeypatch, tmp_path):
     run(QUICK)
     many = survey(150, seed=2)
     many.to_csv("new.csv", index=False)
-    monkeypatch.setattr(_table, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(table_module, "CHUNK_CELLS", 1)
     run("predict m new.csv -o out.csv")
     found = table((tmp_path / "out.csv").read_text())
     assert_array_equal(found[["Cd", "Co"]], mtritc.load("m").predict(many.iloc[:, 1:5]))
@@ -177,7 +177,7 @@ def test_warnings_come_once_and_name_no_parameter(run, monkeypatch, model, meani
 
 
 def test_a_lack_of_memory_names_no_parameter(run, monkeypatch):
-    monkeypatch.setattr("mtritc._path.available_bytes", lambda: 0)
+    monkeypatch.setattr("mtritc._solve.path.available_bytes", lambda: 0)
     survey(2500).to_csv("soil.csv", index=False)  # a small fit does not ask
     error = run(QUICK.replace("svr", "mkrr"), code=1).err
     assert "MKRR needs more than is free" in error
@@ -187,7 +187,7 @@ def test_a_lack_of_memory_names_no_parameter(run, monkeypatch):
 def test_an_overflow_is_placed_in_the_file_and_not_in_its_chunk(run, monkeypatch):
     run(QUICK.replace("svr", "auto"))
     survey(150).assign(depth=[*[1] * 149, 1e308]).to_csv("new.csv", index=False)
-    monkeypatch.setattr(_table, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(table_module, "CHUNK_CELLS", 1)
     assert "new.csv: Row 151 has a number too large" in run("predict m new.csv", code=1).err
 
 

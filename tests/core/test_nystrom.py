@@ -3,9 +3,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import NearestNeighbors
 
-from mtritc import MKRR, MTRITC, MTRITCCV, _path, reference
-from mtritc._isa import core
-from mtritc._terms import Factor, gram, single, squared_distance
+from mtritc import MKRR, MTRITC, MTRITCCV, reference
+from mtritc._core import core
+from mtritc._model.terms import Factor, gram, single, squared_distance
+from mtritc._solve import path
 from oracles import dense_parts, smooth_problem
 
 X, Y, NEW = smooth_problem(1700, 3, 4)
@@ -42,7 +43,7 @@ def test_it_minimises_the_objective_over_the_landmarks_span(gamma):
 
 
 def test_auto_says_when_it_approximates(monkeypatch):
-    monkeypatch.setattr(_path, "EXACT_ROWS", 1000)
+    monkeypatch.setattr(path, "EXACT_ROWS", 1000)
     for model in (MTRITC(n_landmarks=150), MTRITCCV(n_landmarks=150, cv=3, gammas=[0.3])):
         with pytest.warns(UserWarning, match="approximation on 150 landmarks"):
             model.fit(X, Y)
@@ -65,7 +66,7 @@ def test_sums_over_partitions_give_the_same_fit():
         parts.append(core.partition_sums(landmarks, factor, rows, M, targets))
     sums = tuple(sum(part) for part in zip(*parts, strict=True))
     (fit,) = core.fit_sums(
-        landmarks, factor, sums, [core.Penalty(10, 1, 0)], _path.Options().compiled("nystrom", 4)
+        landmarks, factor, sums, [core.Penalty(10, 1, 0)], path.Options().compiled("nystrom", 4)
     )
     assert_allclose(landmarks.matrix(NEW) @ fit.B @ fit.U.T, model.predict(NEW), atol=1e-8)
 

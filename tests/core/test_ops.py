@@ -14,17 +14,17 @@ from sklearn.neighbors import kneighbors_graph
 from threadpoolctl import threadpool_limits
 
 from instruction_sets import running_on
-from mtritc import _isa, ops, reference
+from mtritc import _core, ops, reference
 
 
-@pytest.fixture(params=_isa.SUPPORTED, autouse=True)
+@pytest.fixture(params=_core.SUPPORTED, autouse=True)
 def isa(request):
     with running_on(request.param):
         yield request.param
 
 
 def test_the_environment_can_force_an_instruction_set(isa):
-    code = "from mtritc._isa import core; print(core.__name__)"
+    code = "from mtritc._core import core; print(core.__name__)"
     environment = os.environ | {"MTRITC_ISA": isa}
     chosen = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert chosen.strip() == f"mtritc._core_{isa}"

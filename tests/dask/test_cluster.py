@@ -15,8 +15,8 @@ from numpy.testing import assert_allclose
 
 import mtritc
 from mtritc import MKRR, MTRITC
-from mtritc._tables._roles import Roles
 from mtritc.cli import _cluster
+from mtritc.cli.tables.roles import Roles
 from oracles import smooth_problem
 from scale_cluster import local_cluster
 

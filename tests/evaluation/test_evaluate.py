@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from mtritc import evaluate
-from mtritc._isa import core
+from mtritc._core import core
 from mtritc.datasets import Dataset
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
@@ -122,7 +122,7 @@ def test_workers_share_the_cores_and_a_crash_loses_only_its_fold(data, monkeypat
         def fit(self, X, y):
             if self.constant:
                 os._exit(1)
-            from mtritc._isa import core
+            from mtritc._core import core
 
             self.best_params_ = {"threads": core.thread_count()}
             return super().fit(X, y)

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from mtritc import evaluate
-from mtritc._evaluate._fingerprint import fingerprint
+from mtritc._evaluate.fingerprint import fingerprint
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def test_an_edit_to_a_users_module_changes_the_fingerprint(tmp_path, monkeypatch
 def test_the_fingerprint_is_the_same_in_another_process():
     script = (
         "from sklearn.linear_model import Ridge\n"
-        "from mtritc._evaluate._fingerprint import fingerprint\n"
+        "from mtritc._evaluate.fingerprint import fingerprint\n"
         "print(fingerprint(Ridge(2.0)))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)

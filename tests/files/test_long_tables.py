@@ -7,11 +7,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from mtritc._tables import _table
-from mtritc._tables._cells import TableError
-from mtritc._tables._examples import read_examples
-from mtritc._tables._files import Source
-from mtritc._tables._roles import Roles
+from mtritc.cli.tables import table as table_module
+from mtritc.cli.tables.cells import TableError
+from mtritc.cli.tables.examples import read_examples
+from mtritc.cli.tables.files import Source
+from mtritc.cli.tables.roles import Roles
 
 ROWS = 600
 CELLS = [
@@ -37,7 +37,7 @@ LINES = ["", ",,,,", " ,\xa0,,,", "1,2", "Total,1,2,3,a"]
 
 @pytest.fixture(autouse=True)
 def short_chunks(monkeypatch):
-    monkeypatch.setattr(_table, "CHUNK_CELLS", 400)
+    monkeypatch.setattr(table_module, "CHUNK_CELLS", 400)
 
 
 def table():

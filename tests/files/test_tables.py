@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from mtritc._tables import _table
-from mtritc._tables._cells import TableError
-from mtritc._tables._examples import read_examples
-from mtritc._tables._files import Source, open_table
-from mtritc._tables._queries import Feature, Queries
-from mtritc._tables._roles import Roles
+from mtritc.cli.tables import table as table_module
+from mtritc.cli.tables.cells import TableError
+from mtritc.cli.tables.examples import read_examples
+from mtritc.cli.tables.files import Source, open_table
+from mtritc.cli.tables.queries import Feature, Queries
+from mtritc.cli.tables.roles import Roles
 
 CLEAN = """\
 day,use,depth,Cd,Co
@@ -246,7 +246,7 @@ def test_arff_keeps_its_nominal_attributes(read):
 
 
 def test_queries_match_names_and_labels_across_chunks(tmp_path, monkeypatch):
-    monkeypatch.setattr(_table, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(table_module, "CHUNK_CELLS", 1)
     path = tmp_path / "new.csv"
     path.write_text("Land_Use;id;Depth\n" + "MEADOW;007;2\n" * 100 + "bog;8;2,5\n7,0;9;\n")
     features = [Feature("depth"), Feature("land use", ("Meadow", "7"))]

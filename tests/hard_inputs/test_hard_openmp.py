@@ -14,7 +14,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_info, threadpool_limits
 from mtritc import MKRR
-from mtritc._isa import core
+from mtritc._core import core
 
 X = np.random.default_rng(0).normal(size=(1000, 3))
 y = np.sin(X).sum(axis=1)
@@ -36,7 +36,7 @@ if sys.platform == "linux":
     with multiprocessing.get_context("fork").Pool(1) as pool:
         pool.apply_async(ours).get(60)
 """
-LIBRARIES = ["mtritc._isa", "sklearn.ensemble"]
+LIBRARIES = ["mtritc._core", "sklearn.ensemble"]
 
 
 @pytest.mark.parametrize(("first", "second"), [LIBRARIES, LIBRARIES[::-1]])

@@ -12,7 +12,9 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from estimators import each
-from mtritc import MTRITC, _memory, _path
+from mtritc import MTRITC
+from mtritc._solve import path
+from mtritc._util import memory
 from oracles import smooth_problem
 
 X, Y, NEW = smooth_problem(400, 3, 3)
@@ -46,20 +48,20 @@ def test_ctrl_c_stops_a_long_fit_inside_the_core(solver):
 def test_with_little_memory_auto_recomputes_the_kernel_and_direct_refuses(monkeypatch):
     rows, targets, new = smooth_problem(2000, 3, 2)
     expected = MTRITC().fit(rows, targets).predict(new)
-    monkeypatch.setattr(_path, "available_bytes", lambda: 11e6)
+    monkeypatch.setattr(path, "available_bytes", lambda: 11e6)
     assert_allclose(MTRITC().fit(rows, targets).predict(new), expected, atol=1e-3)
     with pytest.raises(MemoryError, match=r"solver='direct' needs 0\.10 GB"):
         MTRITC(solver="direct").fit(rows, targets)
 
 
 def test_a_containers_limit_counts(monkeypatch, tmp_path):
-    monkeypatch.setattr(_memory, "_CGROUP", tmp_path)
+    monkeypatch.setattr(memory, "_CGROUP", tmp_path)
     (tmp_path / "memory.current").write_text("7000\n")
     (tmp_path / "memory.stat").write_text("anon 5000\ninactive_file 2000\n")
     (tmp_path / "memory.max").write_text("15000\n")
-    assert 8000 < _memory.available_bytes() <= 10000
+    assert 8000 < memory.available_bytes() <= 10000
     (tmp_path / "memory.max").write_text("max\n")
-    assert _memory.available_bytes() > 1e6
+    assert memory.available_bytes() > 1e6
 
 
 def test_predicting_many_rows_takes_memory_for_a_batch_only():

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from estimators import each
 from instruction_sets import running_on
-from mtritc._isa import SUPPORTED
+from mtritc._core import SUPPORTED
 from problems import Problem, examples, problems
 
 

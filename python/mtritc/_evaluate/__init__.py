@@ -1,5 +1,5 @@
 """Cross-validated comparison of models."""
 
-from mtritc._evaluate._protocol import evaluate
+from mtritc._evaluate.protocol import evaluate
 
 __all__ = ["evaluate"]

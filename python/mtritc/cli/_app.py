@@ -9,9 +9,9 @@ from mtritc.cli import _options as o
 from mtritc.cli._outputs import check_output
 
 if TYPE_CHECKING:
-    from mtritc._tables._examples import Examples
-    from mtritc._tables._files import Source
-    from mtritc._tables._roles import Roles
+    from mtritc.cli.tables.examples import Examples
+    from mtritc.cli.tables.files import Source
+    from mtritc.cli.tables.roles import Roles
 
 app = Typer(
     no_args_is_help=True,
@@ -25,8 +25,8 @@ app = Typer(
 def _version(asked: bool) -> None:
     if asked:
         from mtritc import __version__
-        from mtritc._isa import ISA, core
-        from mtritc._wording import count
+        from mtritc._core import ISA, core
+        from mtritc._util.wording import count
 
         level = "x86-64-v3 (AVX2)" if ISA == "v3" else ISA
         threads = count(core.thread_count(), "thread")
@@ -205,8 +205,8 @@ def demo(
 
 def _read(source: "Source", roles: "Roles") -> "Examples":
     """It comes before scikit-learn's import, so that a wrong name or cell is reported at once."""
-    from mtritc._tables._examples import read_examples
     from mtritc.cli._summary import say_read
+    from mtritc.cli.tables.examples import read_examples
 
     examples = read_examples(source, roles)
     say_read(source.path.name, examples)
@@ -216,7 +216,7 @@ def _read(source: "Source", roles: "Roles") -> "Examples":
 def _source(
     path: Path, sheet: str | None, encoding: str, mark: o.Mark | None, order: o.Order | None
 ) -> "Source":
-    from mtritc._tables._files import Source
+    from mtritc.cli.tables.files import Source
 
     decimal = None if mark is None else {"point": ".", "comma": ","}[mark.value]
     return Source(path, sheet, encoding, decimal, None if order is None else order.value)
@@ -235,6 +235,6 @@ def _roles(
         raise BadParameter("Give either --targets A,B or --last N.")
     if group and time:
         raise BadParameter("Give either --group or --time.")
-    from mtritc._tables._roles import Roles
+    from mtritc.cli.tables.roles import Roles
 
     return Roles(targets or (), last, ids or (), ignore or (), categories or (), group, time)

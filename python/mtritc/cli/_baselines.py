@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
 
-from mtritc._scaling import Scaling
-from mtritc._types import Array
+from mtritc._model.scaling import Scaling
+from mtritc._util.types import Array
 
 
 class Baseline(MultiOutputMixin, RegressorMixin, BaseEstimator):

@@ -8,16 +8,16 @@ from typing import Any
 from pandas.api.types import is_numeric_dtype
 from sklearn.model_selection import ShuffleSplit
 
-from mtritc._model_file._snapshot import save, snapshot
-from mtritc._search import PathSearchCV
-from mtritc._tables._cells import TableError
-from mtritc._tables._roles import Roles, choose_targets, find_columns
-from mtritc._tables._table import Table
-from mtritc._wording import count, names, quoted
+from mtritc._saving.save import save, snapshot
+from mtritc._tuning import PathSearchCV
+from mtritc._util.wording import count, names, quoted
 from mtritc.cli._models import OFFERS
 from mtritc.cli._rewording import reworded
 from mtritc.cli._summary import say_facts
 from mtritc.cli._terminal import say, shows_progress
+from mtritc.cli.tables.cells import TableError
+from mtritc.cli.tables.roles import Roles, choose_targets, find_columns
+from mtritc.cli.tables.table import Table
 
 try:
     import dask.dataframe as dd

@@ -8,7 +8,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from mtritc import MTRITC
-from mtritc._types import Array
+from mtritc._util.types import Array
 from mtritc.metrics import arrmse
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mtritc._tables._examples import Examples
 from mtritc.cli import _evaluate
 from mtritc.cli._options import COMPARED
 from mtritc.cli._outputs import check_output
 from mtritc.cli._summary import say_read
+from mtritc.cli.tables.examples import Examples
 
 
 def soil_survey(rows: int = 400, seed: int = 0) -> Examples:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mtritc._atomic import write_atomically
-from mtritc._tables._examples import Examples
-from mtritc._wording import digits
+from mtritc._util.atomic import write_atomically
+from mtritc._util.wording import digits
 from mtritc.cli._held_out import compare
 from mtritc.cli._models import OFFERS, TableModel
 from mtritc.cli._options import BASELINES
 from mtritc.cli._summary import describe, say_errors, size
 from mtritc.cli._terminal import complain, say, say_table, shows_progress
+from mtritc.cli.tables.examples import Examples
 
 
 def run(
@@ -27,7 +27,7 @@ def run(
 ) -> None:
     """Prints the ranking and the best model's errors, and writes the report."""
     if report is not None:
-        from mtritc._report._page import render  # a missing library should stop the run now
+        from mtritc.cli.report.page import render  # a missing library should stop the run now
     facts = {"size": size(data), **describe(data)}
     if len(data.Y) > max_rows:
         facts["sample"] = f"{max_rows:,} random rows are used. --max-rows changes that."

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from mtritc._model_file._snapshot import as_json, save
-from mtritc._tables._examples import Examples
-from mtritc._wording import count
+from mtritc._saving.save import as_json, save
+from mtritc._util.wording import count
 from mtritc.cli._held_out import compare
 from mtritc.cli._models import OFFERS, TableModel
 from mtritc.cli._summary import say_errors
 from mtritc.cli._terminal import complain, say, shows_progress
+from mtritc.cli.tables.examples import Examples
 
 _ENOUGH_ROWS = 1500  # more held-out rows would cost a fit each time, and change little
 

@@ -9,12 +9,12 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
 from mtritc import evaluate
-from mtritc._report._comparison import Comparison
-from mtritc._tables._examples import Examples
-from mtritc._types import Indices
-from mtritc._wording import count
+from mtritc._util.types import Indices
+from mtritc._util.wording import count
 from mtritc.cli._models import OFFERS, TableModel
 from mtritc.cli._terminal import shows_progress
+from mtritc.cli.report.comparison import Comparison
+from mtritc.cli.tables.examples import Examples
 
 
 def make_folds(data: Examples, most: int, seed: int) -> tuple[list[tuple[Indices, Indices]], str]:

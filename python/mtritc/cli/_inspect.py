@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mtritc._model_file._schema import read_model
-from mtritc._wording import count, names
+from mtritc._model.file.schema import read_model
+from mtritc._util.wording import count, names
 from mtritc.cli._predict import features_of, targets_of
 from mtritc.cli._summary import say_errors, say_facts
 from mtritc.cli._terminal import say, say_table

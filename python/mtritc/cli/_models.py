@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import has_fit_parameter
 
 import mtritc
-from mtritc._encoding import TableEncoder
-from mtritc._model_file._contents import Contents, Encoded
-from mtritc._model_file._snapshot import snapshot
-from mtritc._scaling import Scaling
-from mtritc._types import Array
+from mtritc._model.encoding import TableEncoder
+from mtritc._model.file.contents import Contents, Encoded
+from mtritc._model.scaling import Scaling
+from mtritc._saving.save import snapshot
+from mtritc._util.types import Array
 from mtritc.cli._baselines import forest, linear
 from mtritc.cli._rewording import reworded
 

@@ -27,7 +27,7 @@ def check_output(path: Path, kind: str, *inputs: Path) -> None:
 
 
 def _kind(path: Path) -> str:
-    from mtritc._model_file._container import MAGIC  # it brings NumPy, which `--help` does without
+    from mtritc._model.file.container import MAGIC  # it brings NumPy, which `--help` does without
 
     with path.open("rb") as stream:
         start = stream.read(15)

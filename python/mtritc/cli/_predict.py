@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mtritc._atomic import replacing
-from mtritc._model_file._contents import Contents
-from mtritc._model_file._schema import read_model
-from mtritc._problems import KernelOverflow
-from mtritc._progress import progress_bar
-from mtritc._tables._cells import TableError
-from mtritc._tables._files import Source, open_table
-from mtritc._tables._output import CsvWriter
-from mtritc._tables._queries import Feature, Queries
-from mtritc._types import Array
-from mtritc._wording import count, names
+from mtritc._model.file.contents import Contents
+from mtritc._model.file.schema import read_model
+from mtritc._util.atomic import replacing
+from mtritc._util.exceptions import KernelOverflow
+from mtritc._util.progress import progress_bar
+from mtritc._util.types import Array
+from mtritc._util.wording import count, names
 from mtritc.cli._outputs import check_output
 from mtritc.cli._terminal import complain, shows_progress
+from mtritc.cli.tables.cells import TableError
+from mtritc.cli.tables.files import Source, open_table
+from mtritc.cli.tables.output import CsvWriter
+from mtritc.cli.tables.queries import Feature, Queries
 
 
 def features_of(model: Contents) -> list[Feature]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from sklearn.exceptions import ConvergenceWarning
 
-from mtritc._problems import ApproximationWarning, ConstantFitWarning
+from mtritc._util.exceptions import ApproximationWarning, ConstantFitWarning
 
 _MEANINGS: dict[type[Warning], str] = {
     ConvergenceWarning: (

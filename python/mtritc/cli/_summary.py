@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from mtritc._encoding import MAX_CATEGORIES
-from mtritc._tables._examples import Examples
-from mtritc._wording import count, digits, names
+from mtritc._model.encoding import MAX_CATEGORIES
+from mtritc._util.wording import count, digits, names
 from mtritc.cli._terminal import say, say_table
+from mtritc.cli.tables.examples import Examples
 
 
 def describe(data: Examples) -> dict[str, str]:

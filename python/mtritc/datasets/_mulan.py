@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
-from mtritc._atomic import write_atomically
+from mtritc._util.atomic import write_atomically
 from mtritc.datasets._arff import read_arff
 from mtritc.datasets._dataset import Dataset
 

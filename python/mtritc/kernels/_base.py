@@ -6,10 +6,11 @@ from numbers import Real
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from mtritc._columns import column_names
-from mtritc._terms import Term, Terms, evaluate
-from mtritc._types import Array
-from mtritc._validation import check_number, check_pair
+from mtritc._frames.names import column_names
+from mtritc._frames.validation import check_pair
+from mtritc._model.terms import Term, Terms, evaluate
+from mtritc._util.parameters import check_number
+from mtritc._util.types import Array
 from mtritc.kernels._columns import Columns
 
 

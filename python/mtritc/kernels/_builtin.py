@@ -10,8 +10,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtritc._terms import Factor, Terms, single
-from mtritc._validation import check_count, check_number
+from mtritc._model.terms import Factor, Terms, single
+from mtritc._util.parameters import check_count, check_number
 from mtritc.kernels._base import Kernel
 from mtritc.kernels._columns import Columns, Features
 

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mtritc._scaling import Scaling
-from mtritc._types import Array
+from mtritc._model.scaling import Scaling
+from mtritc._util.types import Array
 
 Features: TypeAlias = Sequence[int | str] | int | str | None
 

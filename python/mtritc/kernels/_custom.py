@@ -7,8 +7,8 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from mtritc._terms import Factor, Terms, single
-from mtritc._types import Array, Indices
+from mtritc._model.terms import Factor, Terms, single
+from mtritc._util.types import Array, Indices
 from mtritc.kernels._base import Kernel
 from mtritc.kernels._columns import Columns, Features, column_indices
 

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from mtritc._columns import column_names
-from mtritc._validation import check_choice
+from mtritc._frames.names import column_names
+from mtritc._util.parameters import check_choice
 from mtritc.plot._axes import LITERAL, axes, name_ticks, shorten
 from mtritc.stats import Friedman
 

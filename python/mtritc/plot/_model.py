@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from mtritc._validation import check_count
+from mtritc._util.parameters import check_count
 from mtritc.plot._axes import axes, name_ticks
 
 

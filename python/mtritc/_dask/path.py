@@ -1,0 +1,103 @@
+"""Nyström's method as a sum over partitions: cpp/fit/sums.hpp, on Dask."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mtritc._core import core
+from mtritc._dask.partitions import Partitions
+from mtritc._dask.training import PartitionedTraining
+from mtritc._frames.validation import Data
+from mtritc._model.scaling import Scaling
+from mtritc._model.terms import Terms, gram, gram_for_rows
+from mtritc._solve.path import Graphs, Options, Penalty, Solved, choose_solver
+from mtritc._solve.training import Training
+from mtritc._util.memory import available_bytes
+from mtritc._util.types import Array
+from mtritc.kernels import Kernel, Precomputed
+
+
+def read_partitions(model: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Partitions, Kernel]:
+    """As a LatentRegressor's `_read`. What cannot be distributed is refused before any pass."""
+    model.__dict__.pop("form_", None)
+    if model._options().solver in ("direct", "lanczos"):
+        raise ValueError(
+            f"solver={model.solver!r} needs all the rows in memory. On Dask, choose 'nystrom'."
+        )
+    if model._is_precomputed() or _has_table(model._kernel()):
+        raise ValueError("A precomputed kernel spans all the rows, so it cannot be used on Dask.")
+    partitions = Partitions.read(model, X, y, sample_weight)
+    model.target_names_ = partitions.target_names
+    return partitions, model._kernel()
+
+
+def _has_table(kernel: Kernel) -> bool:
+    return isinstance(kernel, Precomputed) or any(map(_has_table, kernel._parts()))
+
+
+@dataclass(frozen=True, eq=False)
+class _PartitionSums:
+    """All that a worker needs, beside its rows. The neighbours are found among those alone."""
+
+    inputs: Scaling
+    outputs: Scaling
+    kernel: Kernel
+    terms: Terms
+    landmarks: Array
+    factor: tuple[Array, list[int]]
+    graphs: Graphs
+    rows: int
+    factor_sum: Array
+
+    def __call__(self, data: Data) -> tuple[Array, Array, Array, float]:
+        scaled = replace(data, X=self.inputs.apply(data.X), Y=self.outputs.apply(data.Y))
+        own = Training(scaled, self.kernel, standardize=False)
+        totals = core.TargetTotals(self.rows, self.factor_sum)
+        loss = self.graphs.loss(own, self.terms, exact=False, totals=totals)
+        landmarks, X = gram_for_rows(self.terms, self.landmarks, own.X)
+        return core.partition_sums(landmarks, self.factor, X, loss, own.Y)
+
+
+class PartitionedPath:
+    """As PathSolver. The sums for the last graphs are kept, so more penalties cost no pass."""
+
+    def __init__(self, training: PartitionedTraining, terms: Terms) -> None:
+        self.training, self.terms = training, terms
+        count, targets = training.Y.shape
+        choose_solver(
+            Options("nystrom", n_landmarks=count), count, targets, False, available_bytes()
+        )
+        self._landmarks = gram(terms, training.X)
+        self._factor = core.landmark_factor(self._landmarks)  # the one that every worker gets
+        self._sums: dict[Graphs, tuple[Array, Array, Array, float]] = {}
+
+    def fit(
+        self,
+        penalties: Sequence[Penalty],
+        graphs: Graphs,
+        options: Options,
+        progress: Callable[[int], object] | None = None,
+    ) -> Solved:
+        """One fit for each penalty. The pass over the partitions counts as one step."""
+        training = self.training
+        if graphs not in self._sums:
+            job = _PartitionSums(
+                training.inputs,
+                training.outputs,
+                training.kernel,
+                self.terms,
+                training.X,
+                self._factor,
+                graphs,
+                len(training.weights),
+                np.asarray(training.factor_sums[graphs.target_graph]),
+            )
+            self._sums = {graphs: training.partitions.sum(job)}
+        if progress is not None:
+            progress(1)
+        compiled = [core.Penalty(*penalty) for penalty in penalties]
+        settings = options.compiled("nystrom", training.Y.shape[1])
+        fits = core.fit_sums(self._landmarks, self._factor, self._sums[graphs], compiled, settings)
+        return Solved(fits, "nystrom")

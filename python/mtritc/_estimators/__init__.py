@@ -1,0 +1,1 @@
+"""The estimators that fit with the parameters they are given."""

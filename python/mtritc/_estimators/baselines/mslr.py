@@ -1,0 +1,48 @@
+"""Multi-target sparse latent regression."""
+
+from typing import Any
+
+from mtritc._estimators.axes import Axis
+from mtritc._estimators.latent import LatentRegressor
+from mtritc._estimators.mtritc import lambda1_axis, sparse_penalty
+from mtritc._solve.path import Penalty
+from mtritc._solve.training import Training
+
+
+class MSLR(LatentRegressor):
+    """MTRITC without its two graphs. It minimises
+
+        ‖Y − K B Uᵀ‖² + lambda1 tr(BᵀKB) + lambda2 Σⱼ ‖uⱼ‖.
+
+    The method is that of Zhen et al. (2018), and this objective is inferred from section 2.1 of
+    He and Sun (2024). The parameters and the attributes are MTRITC's.
+    """
+
+    _strength = "lambda1"
+
+    def __init__(
+        self,
+        lambda1: float | str = "scale",
+        lambda2: float = 1.0,
+        *,
+        kernel: Any = "rbf",
+        gamma: Any = "scale",
+        standardize: bool = True,
+        solver: str = "auto",
+        n_landmarks: int = 2000,
+        tol: float = 5e-4,
+        max_iter: int = 1000,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.lambda1, self.lambda2 = lambda1, lambda2
+        self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
+        self.solver, self.n_landmarks = solver, n_landmarks
+        self.tol, self.max_iter = tol, max_iter
+        self.random_state, self.verbose = random_state, verbose
+
+    def _penalty(self, training: Training) -> Penalty:
+        return sparse_penalty(self.lambda1, self.lambda2, training)
+
+    def _search_axes(self, training: Training) -> dict[str, Axis]:
+        return super()._search_axes(training) | {"lambda1": lambda1_axis(self.lambda2, training)}

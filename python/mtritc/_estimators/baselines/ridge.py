@@ -1,0 +1,71 @@
+"""The two rivals with a single penalty."""
+
+from typing import Any
+
+from mtritc._estimators.axes import Axis
+from mtritc._estimators.latent import LatentRegressor
+from mtritc._solve.path import Penalty
+from mtritc._solve.training import Training
+from mtritc._util.parameters import check_number
+
+
+def typical_norm(training: Training) -> float:
+    """Roughly the norm, in the kernel's space, of a good fit to one target."""
+    return float(training.weights.sum() * training.power) ** 0.5 / 2
+
+
+class _OnePenalty(LatentRegressor):
+    _strength = "alpha"
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        *,
+        kernel: Any = "rbf",
+        gamma: Any = "scale",
+        standardize: bool = True,
+        solver: str = "auto",
+        n_landmarks: int = 2000,
+        tol: float = 5e-4,
+        max_iter: int = 1000,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.alpha = alpha
+        self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
+        self.solver, self.n_landmarks = solver, n_landmarks
+        self.tol, self.max_iter = tol, max_iter
+        self.random_state, self.verbose = random_state, verbose
+
+
+class MKRR(_OnePenalty):
+    """Kernel ridge regression on each target. It minimises ‖Y − KB‖² + alpha tr(BᵀKB).
+
+    With `standardize=False` it is scikit-learn's KernelRidge. The other parameters and the
+    attributes are MTRITC's, and `structure_` is the identity.
+    """
+
+    def _penalty(self, training: Training) -> Penalty:
+        return Penalty(check_number("alpha", self.alpha))
+
+    def _search_axes(self, training: Training) -> dict[str, Axis]:
+        start = 0.25 * float(training.weights.mean())
+        return super()._search_axes(training) | {"alpha": Axis(start, 2.0, reach=30)}
+
+
+class OKL(_OnePenalty):
+    """Output kernel learning, after Dinuzzo (2013). It minimises
+
+        ‖Y − K B Uᵀ‖² + alpha tr(BᵀKB) + alpha ‖U‖²,
+
+    which is convex in B Uᵀ. The learned kernel on the targets is U Uᵀ, where U is `structure_`.
+    The other parameters and the attributes are MTRITC's.
+    """
+
+    def _penalty(self, training: Training) -> Penalty:
+        alpha = check_number("alpha", self.alpha)
+        return Penalty(alpha, frobenius=alpha)
+
+    def _search_axes(self, training: Training) -> dict[str, Axis]:
+        start = 0.25 * typical_norm(training)  # a direction of norm s takes the ridge alpha / s
+        return super()._search_axes(training) | {"alpha": Axis(start, 2**0.5, reach=50)}

@@ -1,0 +1,163 @@
+"""MTR-ITC, of He and Sun (2024)."""
+
+from typing import Any
+
+import numpy as np
+
+from mtritc._estimators.axes import Axis
+from mtritc._estimators.latent import LatentRegressor
+from mtritc._solve.path import Graphs, Penalty
+from mtritc._solve.training import Training
+from mtritc._util.parameters import check_choice, check_count, check_number
+
+
+def _usual_lambda1(training: Training) -> float:
+    """The fit's norm grows with the rows and the targets. Unless this keeps up, its ridge falls."""
+    many = max(1, np.count_nonzero(training.even_sums[1]) / 16)
+    return float(training.weights.sum() ** 1.5 / 8 * many * min(training.power, 1e100) ** 2)
+
+
+def sparse_penalty(lambda1: object, lambda2: object, training: Training) -> Penalty:
+    """MTR-ITC's penalty, checked, and with lambda1="scale" settled."""
+    if isinstance(lambda1, str) and lambda1 == "scale":
+        # Variance that lies in a few rows is cheap to fit by spikes, which predict nothing.
+        lambda1 = np.clip(_usual_lambda1(training) * max(1, training.kurtosis / 4), 1e-50, 1e50)
+    return Penalty(check_number("lambda1", lambda1), check_number("lambda2", lambda2))
+
+
+def lambda1_axis(lambda2: object, training: Training) -> Axis:
+    """Half decades of lambda1 · lambda2², about the default for targets without heavy tails."""
+    start = min(_usual_lambda1(training), 1e50) / check_number("lambda2", lambda2) ** 2
+    return Axis(start, 10**0.5, reach=30)
+
+
+class MTRITC(LatentRegressor):
+    """Multi-target kernel regression with a sparse latent structure and two graph penalties.
+
+    With F = K B Uᵀ, it minimises
+
+        ‖Y − F‖² + lambda1 tr(BᵀKB) + lambda2 Σⱼ ‖uⱼ‖ + tr(Fᵀ (lambda3 L0 + lambda4 L1) F).
+
+    Parameters
+    ----------
+    lambda1, lambda2 : float
+        Positive penalties on the kernel coefficients B and on the columns of U. Only
+        lambda1 · lambda2² changes the predictions. lambda1="scale" is N^1.5 / 8 for N rows. It
+        grows with the number of targets above 16, with their kurtosis above 4, and with their
+        units if they are not standardised.
+    lambda3 : float
+        How strongly the fits of neighbouring rows are drawn together.
+    lambda4 : float
+        How strongly the fits of rows with similar targets are drawn together.
+    n_latent : int or None
+        A cap on the number of latent variables. None means the number of targets.
+    n_neighbors : int
+        Neighbours of each row in L0. With fewer rows than that, all rows are neighbours.
+    target_graph : "shifted" or "cosine"
+        L1's weights: (1 + cos) / 2N, or the paper's plain cosine. The latter can be negative, and
+        raises a ValueError where that leaves the objective without a minimum.
+    kernel : str, mtritc.kernels.Kernel or callable
+        "rbf", "laplacian", "matern", "polynomial", "linear", "precomputed", or a kernel object.
+    gamma : float or "scale"
+        For a kernel given by name, as in exp(−gamma ‖x − z‖²). "scale" is 1 over the sum of the
+        features' variances.
+    standardize : bool
+        Z-score X and y on the training rows, and predict in y's units. If False, there is no
+        centring and no intercept.
+    solver : "auto", "direct", "lanczos" or "nystrom"
+        "direct" and "lanczos" are exact, and "auto" takes the cheaper that fits in memory. Past
+        60,000 rows it takes "nystrom", which is approximate, and warns that it did.
+    n_landmarks : int
+        How many random rows "nystrom" builds the model on.
+    tol : float
+        About the largest error allowed in a prediction, relative to the spread of y.
+    max_iter : int
+        The most rounds of the alternation.
+    random_state : int, RandomState or None
+        Seeds the landmarks, and the Lanczos start, which changes the result by less than `tol`.
+    verbose : bool
+        Show progress on stderr.
+
+    Attributes
+    ----------
+    structure_ : ndarray (n_targets, rank_)
+        U. Its columns are orthogonal.
+    latent_coef_ : ndarray (rank_, n_centers)
+        A = Bᵀ.
+    centers_ : ndarray (n_centers, n_features)
+        The training rows, or the landmarks, as the kernel sees them: standardised by default. For
+        a "precomputed" kernel, their row numbers.
+    x_mean_, x_scale_, y_mean_, y_scale_ : ndarray
+        The standardisation. A constant column has scale 0, and standardises to 0.
+    penalty_ : named tuple
+        The numbers `lambda1` and `lambda2` that were used.
+    rank_ : int
+        The number of latent variables that the penalty left.
+    objective_ : float
+        The minimum reached, in standardised units.
+    optimality_ : float
+        The larger of the two steps' relative residuals, on the full problem in float64.
+    history_ : structured ndarray (n_iter_,)
+        "objective", "structure_step" and "latent_step" for each accepted round.
+    n_iter_ : int
+    solver_ : str
+    """
+
+    _strength = "lambda1"
+
+    def __init__(
+        self,
+        lambda1: float | str = "scale",
+        lambda2: float = 1.0,
+        lambda3: float = 0.03,
+        lambda4: float = 0.01,
+        *,
+        n_latent: int | None = None,
+        n_neighbors: int = 5,
+        target_graph: str = "shifted",
+        kernel: Any = "rbf",
+        gamma: Any = "scale",
+        standardize: bool = True,
+        solver: str = "auto",
+        n_landmarks: int = 2000,
+        tol: float = 5e-4,
+        max_iter: int = 1000,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.lambda3 = lambda3
+        self.lambda4 = lambda4
+        self.n_latent = n_latent
+        self.n_neighbors = n_neighbors
+        self.target_graph = target_graph
+        self.kernel = kernel
+        self.gamma = gamma
+        self.standardize = standardize
+        self.solver = solver
+        self.n_landmarks = n_landmarks
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _penalty(self, training: Training) -> Penalty:
+        return sparse_penalty(self.lambda1, self.lambda2, training)
+
+    def _search_axes(self, training: Training) -> dict[str, Axis]:
+        edges = len(training.weights) if self.target_graph == "cosine" else 1  # what L1 grows with
+        return super()._search_axes(training) | {
+            "lambda1": lambda1_axis(self.lambda2, training),
+            "lambda3": Axis(0.1 / self._graphs().n_neighbors, 10**0.5, reach=10, zero=True),
+            "lambda4": Axis(0.1 / edges, 10**0.5, reach=10, zero=True),
+        }
+
+    def _graphs(self) -> Graphs:
+        check_choice("target_graph", self.target_graph, ("shifted", "cosine"))
+        return Graphs(
+            check_number("lambda3", self.lambda3, zero=True),
+            check_number("lambda4", self.lambda4, zero=True),
+            check_count("n_neighbors", self.n_neighbors),
+            self.target_graph,
+        )

@@ -1,0 +1,175 @@
+"""SVR, with the interface of scikit-learn's."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags, gen_batches
+
+from mtritc._core import core
+from mtritc._estimators.svr.base import SupportVectorRegressor, cache_bytes
+from mtritc._estimators.svr.rows import DistinctRows
+from mtritc._model.terms import Factor, Terms, gram, single
+from mtritc._util.memory import available_bytes
+from mtritc._util.parameters import check_choice, check_number
+from mtritc._util.progress import progress_bar
+from mtritc._util.types import Array
+from mtritc.kernels import Kernel, Linear
+from mtritc.kernels._named import as_kernel
+
+# As a metric and a profile. libsvm's parameters need not meet Mercer's condition, so these kernels
+# are not built through mtritc.kernels.
+_NAMED = {
+    "rbf": ("squared_euclidean", "exponential"),
+    "poly": ("dot", "polynomial"),
+    "sigmoid": ("dot", "sigmoid"),
+    "laplacian": ("manhattan", "exponential"),
+    "matern": ("squared_euclidean", "matern32"),
+}
+
+
+def _check_whole(name: str, value: object, least: int, most: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return min(int(value), most)
+
+
+class SVR(SupportVectorRegressor):
+    """ε-insensitive support vector regression: a faster `sklearn.svm.SVR` that takes a 2-D y.
+
+    Like that one, it does not standardise X or y.
+
+    Parameters
+    ----------
+    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "matern", "precomputed", a function
+        of two matrices, or an object from `mtritc.kernels`.
+    degree : of "poly".
+    gamma : of a kernel given by name: a number, "scale" for 1 / (n_features · X.var()), or "auto"
+        for 1 / n_features.
+    coef0 : the constant in "poly" and "sigmoid".
+    tol : the largest violation of optimality that may be left, in y's units, as in libsvm.
+    C : the bound on each row's dual coefficient, before `sample_weight` multiplies it.
+    epsilon : errors up to this size cost nothing.
+    shrinking : has no effect. The solver always sets settled rows aside.
+    cache_size : the MiB of kernel values that may be held at one time.
+    verbose : shows a progress bar.
+    max_iter : the most pair steps for each target. -1 allows 10⁷ + 1000 N.
+
+    Attributes
+    ----------
+    support_, support_vectors_, n_support_ : the rows that any target uses.
+    dual_coef_ : targets × support vectors.
+    intercept_ : one for each target.
+    coef_ : targets × features, with `kernel="linear"`.
+    kernel_ : the kernel, with its gamma settled.
+    fit_status_ : 0 if `tol` was reached, and otherwise 1.
+    n_iter_ : the pair steps of the target that took most.
+    shape_fit_ : the shape of X.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        shrinking: bool = True,
+        cache_size: float = 200,
+        verbose: bool = False,
+        max_iter: int = -1,
+    ) -> None:
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.tol = tol
+        self.C = C
+        self.epsilon = epsilon
+        self.shrinking = shrinking
+        self.cache_size = cache_size
+        self.verbose = verbose
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "SVR":
+        """Fits y, a vector or a matrix, to X. A sparse X is made dense."""
+        C = check_number("C", 1e50 if np.array_equal(self.C, np.inf) else self.C)
+        epsilon = check_number("epsilon", self.epsilon, zero=True)
+        check_choice("shrinking", self.shrinking, (True, False))
+        options = core.svr.PathOptions(
+            check_number("tol", self.tol),
+            _check_whole("max_iter", self.max_iter, -1, 2**62),
+            cache_bytes(self.cache_size),
+        )
+        data, kernel = self._read(_dense(X), y, sample_weight)
+        rows = DistinctRows(data, kernel, standardize=False)
+        terms = self._named_terms(data.X) if self._has_gamma() else kernel.terms(rows.columns)
+        path = core.svr.SvrPath(gram(terms, rows.X), rows.Y, rows.weights[None], options, False)
+        with progress_bar(self.verbose, "SVR", " rounds") as advance:
+            (fit,) = path.solve(C, epsilon, advance)
+        self._keep_solution(rows, terms, fit)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The targets for the rows of X, in y's shape."""
+        predict = super().predict
+        if not scipy.sparse.issparse(X) or X.ndim != 2 or 0 in X.shape:
+            return predict(_dense(X))
+        X, step = X.tocsr(), max(1, 2**22 // X.shape[1])
+        return np.concatenate(
+            [predict(X[rows].toarray()) for rows in gen_batches(X.shape[0], step)]
+        )
+
+    @property
+    def coef_(self) -> Array:
+        """The weight of each feature, with the linear kernel."""
+        if not (isinstance(self.kernel, str) and self.kernel == "linear"):
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        return self.dual_coef_ @ self.support_vectors_
+
+    def _has_gamma(self) -> bool:
+        return isinstance(self.kernel, str) and self.kernel in _NAMED
+
+    def _kernel(self) -> Kernel:
+        if isinstance(self.kernel, str):
+            check_choice("kernel", self.kernel, (*_NAMED, "linear", "precomputed"))
+            return Linear()  # it reserves no column, and `_named_terms` replaces it if need be
+        return as_kernel(self.kernel, self.gamma if isinstance(self.kernel, Kernel) else "scale")
+
+    def _named_terms(self, X: Array) -> Terms:
+        if not (isinstance(self.coef0, Real) and np.isfinite(float(self.coef0))):
+            raise ValueError(f"coef0 must be a finite number, not {self.coef0!r}.")
+        if isinstance(self.gamma, str):
+            check_choice("gamma", self.gamma, ("scale", "auto"))
+            with np.errstate(over="ignore", invalid="ignore"):
+                variance = float(X.var()) if self.gamma == "scale" else 1.0
+            if not np.isfinite(variance):
+                raise ValueError("The features are too large to square. Scale them.")
+            gamma = 1 / (X.shape[1] * variance) if variance > 1e-300 else 1.0
+        else:
+            gamma = check_number("gamma", self.gamma, zero=True)
+        metric, profile = _NAMED[self.kernel]
+        degree = _check_whole("degree", self.degree, 0, 2**31 - 1)
+        features = tuple(range(X.shape[1]))
+        return single(Factor(metric, profile, features, gamma, (), float(self.coef0), degree))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _dense(X: Any) -> Any:
+    if not scipy.sparse.issparse(X):
+        return X
+    size = 8 * float(np.prod(X.shape, dtype=float))
+    if 4 * size > available_bytes():  # with the copies that the solver makes
+        raise MemoryError(
+            f"SVR makes a sparse X dense, and this one would take {size / 1e9:.1f} GB."
+        )
+    return X.toarray()

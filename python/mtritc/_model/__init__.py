@@ -1,0 +1,1 @@
+"""All that predicts. Nothing here imports scikit-learn or SciPy, which are slow to load."""

@@ -1,0 +1,61 @@
+"""`mtritc.load`, which puts scikit-learn's interface on a file's contents."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+
+from mtritc._frames.validation import check_predict_data, check_predict_table
+from mtritc._model.file.contents import Contents
+from mtritc._model.file.schema import read_model
+from mtritc._util.types import Array
+
+
+@dataclass(eq=False, repr=False)
+class SavedModel(Contents, MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """A model that predicts, and cannot be fitted again. `mtritc.load` returns it.
+
+    Attributes
+    ----------
+    about : dict
+        The estimator's name and parameters, and a summary of the fit.
+    feature_names_in_, n_features_in_, target_names_
+        As on the estimator that was saved.
+    identifiers : tuple of str
+        The columns that `mtritc predict` copies to its output.
+    """
+
+    def __post_init__(self) -> None:
+        self.target_names_ = None if self.targets is None else list(self.targets)
+        if self.features is not None:
+            self.feature_names_in_ = np.array(self.features, dtype=object)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The targets for the rows of X: the same bits as from the estimator that was saved."""
+        return self.form.predict(self._read(X))
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Array, Array]:
+        """`(low, high)`, as in `AutoMTR.predict_interval`."""
+        if self.calibration is None:
+            raise ValueError(f"Only AutoMTR has intervals, and this is {self.about['estimator']}.")
+        return self.calibration.interval(self.form, self._read(X), coverage)
+
+    def _read(self, X: ArrayLike) -> Array:
+        if self.encoder is None:
+            return check_predict_data(self, X)
+        check_predict_table(self, X)
+        return self.encoder.read(X)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"<SavedModel of {self.about.get('estimator')}>"
+
+
+def load(path: str | PathLike[str]) -> SavedModel:
+    """The model in `path`, ready to predict. Nothing in the file is run as code.
+
+    A ValueError says whether the file is of another kind, cut short, altered or too new.
+    """
+    return SavedModel(**vars(read_model(Path(path))))

@@ -1,0 +1,173 @@
+"""The call into the compiled solver: a path of penalties on one basis."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mtritc._core import core
+from mtritc._model.terms import Terms
+from mtritc._solve.training import Training
+from mtritc._util.memory import available_bytes
+from mtritc._util.types import Array, Indices
+
+EXACT_ROWS = 60_000  # past this, an exact fit takes minutes, and "auto" turns to landmarks
+
+
+class Penalty(NamedTuple):
+    """λ1 tr(BᵀKB) + Σⱼ (λ2 ‖uⱼ‖ + frobenius ‖uⱼ‖²). With only λ1, U stays the identity."""
+
+    lambda1: float
+    lambda2: float = 0.0
+    frobenius: float = 0.0
+
+    @property
+    def is_ridge(self) -> bool:
+        """Whether it has only λ1."""
+        return self.lambda2 == 0 and self.frobenius == 0
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """The two graph penalties."""
+
+    lambda3: float = 0.0
+    lambda4: float = 0.0
+    n_neighbors: int = 0
+    target_graph: str = "shifted"
+
+    def loss(
+        self, training: Training, terms: Terms, exact: bool, totals: core.TargetTotals | None = None
+    ) -> core.LossOperator:
+        """M on these rows. With `totals`, they are one partition of the rows."""
+        return core.LossOperator(
+            training.weights,
+            training.graph(self.n_neighbors if self.lambda3 > 0 else 0, terms, exact),
+            self.lambda3,
+            np.nan_to_num(training.Y) if self.lambda4 > 0 else training.Y,
+            getattr(core.TargetGraph, self.target_graph),
+            self.lambda4,
+            totals,
+        )
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to solve."""
+
+    solver: str = "auto"
+    max_rank: int | None = None
+    max_iter: int = 1000
+    tol: float = 5e-4
+    seed: int = 0
+    n_landmarks: int = 2000
+
+    def for_part_of(self, rows: int) -> "Options":
+        """For a fit that stands in for one on `rows` rows, and is approximate if that one is."""
+        return (
+            replace(self, solver="nystrom") if self.solver == "auto" and rows > EXACT_ROWS else self
+        )
+
+    def compiled(self, solver: str, targets: int) -> core.FitOptions:
+        """As the core takes them, with the solver settled."""
+        rank = self.max_rank or targets
+        return core.FitOptions(
+            getattr(core.Solver, solver), rank, self.max_iter, self.tol, self.seed
+        )
+
+
+def choose_solver(
+    options: Options, rows: int, targets: int, gaps: bool, memory: float, one_ridge: bool = False
+) -> str:
+    """Settles "auto", and refuses a solver that cannot fit in `memory` bytes."""
+    width = -(-targets // 8) * 8  # of a Lanczos block
+    landmarks = min(rows, options.n_landmarks)
+    needs = {
+        "direct": 8.0 * rows * (3 * rows + 8 * targets),
+        "lanczos": 8.0 * rows * min(40 * width, 2 * rows + 12 * width),
+        "nystrom": 8.0 * (landmarks * (5 * landmarks + 3000) + rows * (4 * targets + 30)),
+    }
+    solver = options.solver
+    if solver == "auto":
+        # Lanczos takes a few dozen blocks, so with wide blocks it spans everything anyway. With
+        # gaps in Y it must start again for each guess at them. One plain ridge is solved directly
+        # in a tenth of the usual time, but Lanczos then needs fewer blocks too.
+        blocks = 20 if one_ridge else 30 if width > 32 else 0
+        small = rows <= max(8000 if gaps else 250, blocks * width)
+        exact = ["direct", "lanczos"] if small else ["lanczos"] if rows <= EXACT_ROWS else []
+        fitting = [name for name in [*exact, "nystrom"] if needs[name] <= memory]
+        solver = fitting[0] if fitting else min(needs, key=needs.__getitem__)
+    if needs[solver] > memory:
+        raise MemoryError(
+            f"solver={solver!r} needs {needs[solver] / 1e9:.2f} GB for {rows} rows and {targets} "
+            f"targets, but {memory / 1e9:.2f} GB is available."
+        )
+    return solver
+
+
+def draw_landmarks(rows: int, options: Options) -> Indices:
+    """The numbers of the rows that are Nyström's landmarks, in order."""
+    count = min(rows, options.n_landmarks)
+    return np.sort(np.random.default_rng(options.seed).choice(rows, count, replace=False))
+
+
+class Solved(NamedTuple):
+    """A path's fits, and how they were made."""
+
+    fits: list[core.Fit]
+    solver: str
+    centers: Indices | slice = slice(None)  # the training rows that each B has coefficients for
+
+    def coef(self) -> Array:
+        """Every fit's B side by side, so that one pass over the kernel serves them all."""
+        return np.hstack([fit.B for fit in self.fits])
+
+    def targets(self, latent: Array) -> Iterator[Array]:
+        """Each fit's targets, from the kernel times `coef()`."""
+        ends = np.cumsum([fit.U.shape[1] for fit in self.fits])
+        for fit, columns in zip(self.fits, np.split(latent, ends[:-1], axis=1), strict=True):
+            yield core.row_products(columns, fit.U)
+
+
+class PathSolver:
+    """Fits on one kernel matrix, which is computed once for all of them."""
+
+    def __init__(self, training: Training, terms: Terms) -> None:
+        self.training, self.terms = training, terms
+        # Asking the system takes as long as a small fit.
+        small = len(training.X) * (len(training.X) + 50 * training.Y.shape[1]) < 2e6
+        self._memory = 2e8 if small else available_bytes()
+        self._gram = training.gram(terms)
+        self._workspaces: dict[tuple[int, ...], core.Workspace] = {}
+
+    @cached_property
+    def ridge_unit(self) -> float:
+        """What a ridge is weak or strong against: the kernel's diagonal, times the weights."""
+        return self._gram.diagonal().mean() * self.training.weights.mean()
+
+    def fit(
+        self,
+        penalties: Sequence[Penalty],
+        graphs: Graphs,
+        options: Options,
+        progress: Callable[[int], object] | None = None,
+    ) -> Solved:
+        """One fit for each penalty. The weakest sets the cost, and the others are nearly free."""
+        Y = self.training.Y
+        one_ridge = len(penalties) == 1 and penalties[0].is_ridge and graphs == Graphs()
+        gaps = bool(np.isnan(Y).any())
+        solver = choose_solver(options, len(Y), Y.shape[1], gaps, self._memory, one_ridge)
+        landmarks = tuple(draw_landmarks(len(Y), options).tolist()) if solver == "nystrom" else ()
+        if landmarks not in self._workspaces:
+            self._workspaces = {landmarks: core.Workspace(self._gram, self._memory, landmarks)}
+        fits = core.fit_path(
+            self._workspaces[landmarks],
+            graphs.loss(self.training, self.terms, exact=not landmarks),
+            Y,
+            [core.Penalty(*penalty) for penalty in penalties],
+            options.compiled(solver, Y.shape[1]),
+            progress,
+        )
+        return Solved(fits, solver, np.array(landmarks) if landmarks else slice(None))
