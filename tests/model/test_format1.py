@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 
 import mtritc
 
-FOLDER = Path(__file__).parent / "format1"
+FOLDER = Path(__file__).parents[1] / "files" / "format1"
 NAMES = ["auto", "encoded", "latent", "linear", "precomputed", "regions", "svr", "table"]
 
 
