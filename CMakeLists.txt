@@ -12,9 +12,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 set(known_levels baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT MSVC)
-  list(APPEND known_levels v3)
+  list(APPEND known_levels v3 v4)
 endif()
-set(MTRITC_LEVELS "${known_levels}" CACHE STRING "Instruction sets to build for: baseline, v3")
+set(MTRITC_LEVELS "${known_levels}" CACHE STRING "Instruction sets to build for: baseline, v3, v4")
+set(MTRITC_VECTOR_BITS "" CACHE STRING "For tests: a width of vectors other than the CPU's own")
 
 if(MTRITC_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
@@ -33,7 +34,7 @@ endif()
 
 function(mtritc_configure target)
   if(NOT MSVC)
-    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
+    target_compile_options(${target} BEFORE PRIVATE -Wall -Wextra -Wshadow)
   endif()
   set_target_properties(${target} PROPERTIES
     COMPILE_WARNING_AS_ERROR ${MTRITC_WERROR} UNITY_BUILD_MODE GROUP)
@@ -68,7 +69,18 @@ foreach(level IN LISTS MTRITC_LEVELS)
     # These let loops with sqrt and ?: vectorise. None of them reorders a sum.
     target_compile_options(${core} PUBLIC
       -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd
-      $<$<STREQUAL:${level},v3>:-march=x86-64-v3>)
+      $<$<NOT:$<STREQUAL:${level},baseline>>:-march=x86-64-${level}>
+      $<$<STREQUAL:${level},v4>:-mprefer-vector-width=512>)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+      # Every product is fused with its sum, so a row's bits do not depend on its place in a block.
+      target_compile_options(${core} PUBLIC --param=avoid-fma-max-bits=0)
+      # GCC 12 warns about its own AVX-512 headers.
+      target_compile_options(${core} PUBLIC
+        $<$<STREQUAL:${level},v4>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+    endif()
+    if(MTRITC_VECTOR_BITS)
+      target_compile_options(${core} PUBLIC -DMTRITC_VECTOR_BITS=${MTRITC_VECTOR_BITS} -Wno-psabi)
+    endif()
     # GCC 12 can move a value through an MMX register and omit the emms that must follow. The next
     # x87 instruction then gives NaN, as in OpenBLAS's dnrm2.
     if(v3 IN_LIST known_levels)
@@ -90,7 +102,11 @@ endforeach()
 
 if(MTRITC_PYTHON)
   pybind11_add_module(_cpu NO_EXTRAS cpp/bindings/cpu/cpu.cpp)
-  target_compile_definitions(_cpu PRIVATE $<$<IN_LIST:v3,${MTRITC_LEVELS}>:MTRITC_HAS_V3>)
+  foreach(level IN LISTS MTRITC_LEVELS)
+    target_compile_definitions(_cpu PRIVATE MTRITC_HAS_${level})
+  endforeach()
+  target_compile_features(_cpu PRIVATE cxx_std_20)
+  target_compile_options(_cpu PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
   install(TARGETS _cpu DESTINATION mtritc)
 endif()
 

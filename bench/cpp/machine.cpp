@@ -3,7 +3,7 @@
 
 #include "common/buffer.hpp"
 #include "common/parallel.hpp"
-#include "linalg/microkernel.hpp"
+#include "linalg/simd.hpp"
 #include "setup.hpp"
 
 namespace mtritc {
@@ -11,22 +11,25 @@ namespace {
 
 template <class T>
 void peak_arithmetic(benchmark::State& state) {
-  using P = simd::Packet<T>;
+  using Packets = simd::Packets<T>;
+  using P = typename Packets::Type;
   constexpr int kChains = 12;  // enough independent sums to fill the pipelines
   constexpr Index kSteps = 1'000'000;
   const Index threads = state.range(0);
   use_threads(threads);
   for ([[maybe_unused]] auto _ : state) {
     parallel_for(threads, 1e9, [&](Index item, int) {
-      const P half = simd::packet::pset1<P>(T{1} / static_cast<T>(item + 2));
+      const P half = Packets::broadcast(T{1} / static_cast<T>(item + 2));
       P sums[kChains];
-      for (int n = 0; n < kChains; ++n) sums[n] = simd::packet::pset1<P>(static_cast<T>(n));
+      for (int n = 0; n < kChains; ++n) sums[n] = Packets::broadcast(static_cast<T>(n));
       for (Index step = 0; step < kSteps; ++step) {
 #pragma GCC unroll 16
-        for (P& sum : sums) sum = simd::packet::pmadd(sum, half, half);
+        for (P& sum : sums) sum = sum * half + half;
       }
-      T total = 0;
-      for (const P& sum : sums) total += simd::packet::predux(sum);
+      P all = Packets::broadcast(0);
+      for (const P& sum : sums) all += sum;
+      T total[simd::kLanes<T>];
+      Packets::store(total, all);
       benchmark::DoNotOptimize(total);
     });
   }

@@ -10,9 +10,10 @@ namespace {
 
 // The registers hold kLeftPanel × kRightPanel sums. Over kRunDepth rows, a right panel stays in the
 // first-level cache, and the left panels of kBand columns in the second.
-constexpr Index kLeftPanel = 6;
-constexpr Index kRightPanel = 2 * simd::kLanes<double>;
-constexpr Index kRunDepth = 288;
+constexpr Index kLeftPanel = simd::kWide ? 8 : 6;
+constexpr int kRightVectors = simd::kWide ? 3 : 2;
+constexpr Index kRightPanel = kRightVectors * simd::kLanes<double>;
+constexpr Index kRunDepth = simd::kWide ? 192 : 288;
 constexpr Index kBand = 96;
 
 /// Copies `rows` into panels of Width columns, each of which is `capacity` × Width by rows.
@@ -57,9 +58,9 @@ void LowerSum::add_block(Index height) {
                             8 * kRightPanel * kLeftPanel / kBand + 1};
         for (Index row = std::max(top, col - col % kLeftPanel); row < bottom; row += kLeftPanel) {
           const double* A = left_.data() + row * capacity_ + k * kLeftPanel;
-          simd::block<simd::Multiply, kLeftPanel, 2>({A, 1, kLeftPanel}, B, kRightPanel,
-                                                     std::min(kRunDepth, height - k),
-                                                     &sum_(row, col), sum_.cols(), next);
+          simd::block<simd::Multiply, kLeftPanel, kRightVectors>(
+              {A, 1, kLeftPanel}, B, kRightPanel, std::min(kRunDepth, height - k), &sum_(row, col),
+              sum_.cols(), next);
         }
       }
     }

@@ -87,13 +87,18 @@ void Points::sum_tile(Index first, Index count, const Points& centers, Index pan
     const Index depth = std::min(kDepth, depth_ - k);
     for (Index col = 0; col < cols; col += kLanePair) {
       const double* B = centers.packed_.data() + centers.offset(panel * kTile + col) + k * kStrip;
-      for (Index row = 0; row < count; row += 4) {
+      const auto sum_rows = [&]<int Rows>(Index row) {
         const simd::Strided<double> A{packed_.data() + offset(first + row) + k * kStrip, 1, kStrip};
         if (k == 0) {
-          simd::block<Op, 4, 2, false>(A, B, kStrip, depth, out + row * kTile + col, kTile);
+          simd::block<Op, Rows, 2, false>(A, B, kStrip, depth, out + row * kTile + col, kTile);
         } else {
-          simd::block<Op, 4, 2>(A, B, kStrip, depth, out + row * kTile + col, kTile);
+          simd::block<Op, Rows, 2>(A, B, kStrip, depth, out + row * kTile + col, kTile);
         }
+        return Rows;
+      };
+      for (Index row = 0; row < count;) {
+        const bool eight = simd::kWide && (first + row) % 8 == 0 && row + 4 < count;
+        row += eight ? sum_rows.template operator()<8>(row) : sum_rows.template operator()<4>(row);
       }
     }
   }
@@ -125,13 +130,16 @@ void Points::products_to_distances(Index first, Index count, const Points& cente
           {packed_.data() + offset(first + row), 1, kStrip},
           centers.packed_.data() + centers.offset(panel * kTile + col), kStrip, depth_,
           exact.data(), kLanePair);
-      // In packets, because GCC 12 miscompiles the masked loads that Eigen's select would become.
-      for (Index n = 0; n < Block::SizeAtCompileTime; n += simd::kLanes<double>) {
-        using namespace simd::packet;
-        double* at = &block(n / kLanePair, n % kLanePair);
-        const auto marked = ploadu<simd::Packet<double>>(at);
-        const auto better = ploadu<simd::Packet<double>>(exact.data() + n);
-        pstoreu(at, pselect(pcmp_lt(marked, pzero(marked)), better, marked));
+      // By the sign bit, because GCC 12 miscompiles the masked loads that a select would become.
+      for (Index i = 0; i < 4; ++i) {
+        double* line = &block(i, 0);
+#pragma omp simd
+        for (Index j = 0; j < kLanePair; ++j) {
+          const auto marked = std::bit_cast<std::int64_t>(line[j]);
+          const std::int64_t mask = marked >> 63;
+          line[j] = std::bit_cast<double>((marked & ~mask) |
+                                          (std::bit_cast<std::int64_t>(exact(i, j)) & mask));
+        }
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "kernels/kernel.hpp"
+#include "linalg/simd.hpp"
 
 namespace mtritc {
 
@@ -16,7 +17,7 @@ Vector central_point(const MatrixView& X);
 class Points {
  public:
   /// Rows are packed in strips of this many, feature by feature.
-  static constexpr Index kStrip = 8;
+  static constexpr Index kStrip = simd::kWide ? 16 : 8;
 
   /// Distances are taken about `origin`, a `central_point`, so a large offset costs no digits.
   Points(const Space& space, const MatrixView& X, const Vector& origin);

@@ -2,20 +2,14 @@
 // registers. Eigen's own product packs its operands first, which halves the speed of thin ones.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <span>
 #include <type_traits>
 
-#include "common/matrix.hpp"
+#include "linalg/simd.hpp"
 
 namespace mtritc::simd {
-
-namespace packet = Eigen::internal;
-
-template <class T>
-using Packet = typename packet::packet_traits<T>::type;
-template <class T>
-constexpr Index kLanes = packet::packet_traits<T>::size;
 
 /// Entry (i, k) is data[i * row_stride + k * depth_stride], so it can be a transpose.
 template <class T>
@@ -41,69 +35,84 @@ struct NoPrefetch {
   void step() {}
 };
 
+// The terms that a block can sum. P is a Packets, and the compiler fuses each product with its sum.
+
 struct Multiply {
-  template <class P>
-  static EIGEN_ALWAYS_INLINE P add(const P& sum, const P& a, const P& b) {
-    return packet::pmadd(a, b, sum);
+  template <class P, class V>
+  static EIGEN_ALWAYS_INLINE V add(const V& sum, const V& a, const V& b) {
+    return sum + a * b;
   }
 };
 
 struct SquaredDifference {
-  template <class P>
-  static EIGEN_ALWAYS_INLINE P add(const P& sum, const P& a, const P& b) {
-    const P difference = packet::psub(a, b);
-    return packet::pmadd(difference, difference, sum);
+  template <class P, class V>
+  static EIGEN_ALWAYS_INLINE V add(const V& sum, const V& a, const V& b) {
+    const V difference = a - b;
+    return sum + difference * difference;
   }
 };
 
 struct AbsoluteDifference {
-  template <class P>
-  static EIGEN_ALWAYS_INLINE P add(const P& sum, const P& a, const P& b) {
-    return packet::padd(sum, packet::pabs(packet::psub(a, b)));
+  template <class P, class V>
+  static EIGEN_ALWAYS_INLINE V add(const V& sum, const V& a, const V& b) {
+    return sum + P::abs(a - b);
   }
 };
 
-/// C(i, j) = Σₖ Op(A(i, k), B(k, j)) on Rows × (Vectors · kLanes) entries, added to C if `Add`.
-/// The sums are formed in T, and reach C in double precision.
-template <class Op, int Rows, int Vectors, bool Add = true, class T, class Ahead = NoPrefetch>
-EIGEN_ALWAYS_INLINE void block(Strided<T> A, const T* B, Index b_stride, Index depth, double* C,
-                               Index c_stride, Ahead&& ahead = {}) {
-  using P = Packet<T>;
-  P sums[Rows][Vectors];
-#pragma GCC unroll 16
-  for (int n = 0; n < Rows * Vectors; ++n) sums[n / Vectors][n % Vectors] = packet::pset1<P>(T{0});
+/// `block`, on vectors of any number of lanes.
+template <Index Lanes, class Op, int Rows, int Vectors, bool Add, class T, class Out, class Ahead>
+EIGEN_ALWAYS_INLINE void block_of(Strided<T> A, const T* B, Index b_stride, Index depth, Out* C,
+                                  Index c_stride, Ahead&& ahead) {
+  using P = Packets<T, Lanes>;
+  using V = typename P::Type;
+  V sums[Rows][Vectors];
+#pragma GCC unroll 32
+  for (int n = 0; n < Rows * Vectors; ++n) sums[n / Vectors][n % Vectors] = P::broadcast(0);
 
 #pragma GCC unroll 2
   for (Index k = 0; k < depth; ++k, A.data += A.depth_stride, B += b_stride) {
     ahead.step();
-    P b[Vectors];
-#pragma GCC unroll 16
-    for (int v = 0; v < Vectors; ++v) b[v] = packet::ploadu<P>(B + v * kLanes<T>);
-#pragma GCC unroll 16
+    V b[Vectors];
+#pragma GCC unroll 32
+    for (int v = 0; v < Vectors; ++v) b[v] = P::load(B + v * Lanes);
+#pragma GCC unroll 32
     for (int i = 0; i < Rows; ++i) {
-      const P a = packet::pset1<P>(A.data[i * A.row_stride]);
-#pragma GCC unroll 16
-      for (int v = 0; v < Vectors; ++v) sums[i][v] = Op::add(sums[i][v], a, b[v]);
+      const V a = P::broadcast(A.data[i * A.row_stride]);
+#pragma GCC unroll 32
+      for (int v = 0; v < Vectors; ++v) sums[i][v] = Op::template add<P>(sums[i][v], a, b[v]);
     }
   }
 
-#pragma GCC unroll 16
+#pragma GCC unroll 32
   for (int n = 0; n < Rows * Vectors; ++n) {
-    const P sum = sums[n / Vectors][n % Vectors];
-    double* out = C + (n / Vectors) * c_stride + (n % Vectors) * kLanes<T>;
-    if constexpr (std::is_same_v<T, double>) {
-      packet::pstoreu(out, Add ? packet::padd(sum, packet::ploadu<P>(out)) : sum);
+    const V sum = sums[n / Vectors][n % Vectors];
+    Out* out = C + (n / Vectors) * c_stride + (n % Vectors) * Lanes;
+    if constexpr (std::is_same_v<T, Out>) {
+      P::store(out, Add ? V(sum + P::load(out)) : sum);
     } else {
       static_assert(Add);
-      T lanes[kLanes<T>];
-      packet::pstoreu(lanes, sum);
+      T lanes[Lanes];
+      P::store(lanes, sum);
 #pragma omp simd
-      for (Index lane = 0; lane < kLanes<T>; ++lane) out[lane] += lanes[lane];
+      for (Index lane = 0; lane < Lanes; ++lane) out[lane] += lanes[lane];
     }
   }
 }
 
-/// C += A B, for A (rows × depth) and B (depth × cols), where kLanes<T> divides cols.
+/// C(i, j) = Σₖ Op(A(i, k), B(k, j)) on Rows × (Vectors · kLanes) entries, added to C if `Add`.
+/// The sums are formed in T, and reach C in its own precision.
+template <class Op, int Rows, int Vectors, bool Add = true, class T, class Out,
+          class Ahead = NoPrefetch>
+EIGEN_ALWAYS_INLINE void block(Strided<T> A, const T* B, Index b_stride, Index depth, Out* C,
+                               Index c_stride, Ahead&& ahead = {}) {
+  block_of<kLanes<T>, Op, Rows, Vectors, Add>(A, B, b_stride, depth, C, c_stride, ahead);
+}
+
+/// The fewest columns that `multiply_add` takes: one vector, or half of one that holds 16 floats.
+template <class T>
+constexpr Index kColumnStep = std::min<Index>(kLanes<T>, 8);
+
+/// C += A B, for A (rows × depth) and B (depth × cols), where kColumnStep<T> divides cols.
 /// It is fastest when both fit in the first two levels of cache, where it brings `next` meanwhile.
 template <class T>
 void multiply_add(Strided<T> A, const T* B, Index b_stride, Index rows, Index depth, Index cols,

@@ -99,7 +99,7 @@ void KernelOperator::store(Buffer<T>& storage, double bytes) {
 template <class T>
 Matrix KernelOperator::multiply(const Buffer<T>& storage, const MatrixView& V) const {
   const Index rows = gram_.panels() * kTile;
-  const Index cols = round_up(V.cols(), simd::kLanes<T>);
+  const Index cols = round_up(V.cols(), simd::kColumnStep<T>);
   const MatrixOf<T> input = padded<T>(V, rows, cols);
   std::vector<Matrix> sums(thread_count());
 

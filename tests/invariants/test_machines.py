@@ -28,10 +28,11 @@ def test_threads(model, problem, threads):
 @examples(5)
 @given(problem=problems(features=(1, 20), targets=(1, 5)))
 def test_instruction_sets(model, problem):
-    with running_on("baseline"):
+    with running_on(SUPPORTED[0]):
         expected = problem.predictions(model)
-    with running_on("v3"):
-        problem.assert_close(problem.predictions(model), expected)
+    for isa in SUPPORTED[1:]:
+        with running_on(isa):
+            problem.assert_close(problem.predictions(model), expected)
 
 
 @each()

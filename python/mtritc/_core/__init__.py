@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from mtritc import _cpu
 
-SUPPORTED = ("baseline", "v3") if _cpu.supports_v3() else ("baseline",)
+SUPPORTED = tuple(_cpu.levels()) if hasattr(_cpu, "levels") else ("baseline", "v3")
+if not SUPPORTED:
+    raise ImportError("This build of mtritc has no module that this CPU can run.")
 ISA = os.environ.get("MTRITC_ISA") or SUPPORTED[-1]
 if ISA not in SUPPORTED:
     raise ImportError(f"MTRITC_ISA is {ISA!r}, but this machine runs only {', '.join(SUPPORTED)}.")
