@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtritc._estimators.axes import Axis
+from mtritc._estimators.mixin import MultiTargetMixin
 from mtritc._frames.validation import Data, check_fit_data, check_predict_data
 from mtritc._model.form import FittedForm
 from mtritc._model.scaling import Scaling
@@ -21,7 +22,7 @@ from mtritc.kernels import Kernel, Precomputed
 from mtritc.kernels._named import WITH_GAMMA, as_kernel
 
 
-class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class KernelRegressor(MultiTargetMixin, BaseEstimator):
     """A subclass's `fit` calls `_read`, solves, and hands the result to `_keep`."""
 
     kernel: Any
@@ -42,7 +43,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self.form_.predict(check_predict_data(self, X))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """R², averaged over the targets. On Dask, it is summed over the partitions."""
+        """R², averaged over the targets, without y's NaN. On Dask, it is summed over partitions."""
         if is_dask(X, y, sample_weight):
             from mtritc._dask.scores import r2
 

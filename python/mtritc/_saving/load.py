@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 
+from mtritc._estimators.mixin import MultiTargetMixin
 from mtritc._frames.validation import check_predict_data, check_predict_table
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.schema import read_model
@@ -15,7 +16,7 @@ from mtritc._util.types import Array
 
 
 @dataclass(eq=False, repr=False)
-class SavedModel(Contents, MultiOutputMixin, RegressorMixin, BaseEstimator):
+class SavedModel(Contents, MultiTargetMixin, BaseEstimator):
     """A model that predicts, and cannot be fitted again. `mtritc.load` returns it.
 
     Attributes
