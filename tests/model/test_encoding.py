@@ -43,10 +43,10 @@ def test_integer_categories_match_their_floats():
 
 
 def test_only_the_commonest_categories_are_kept():
-    labels = [f"id{i}" for i in range(500)] + ["usual"] * 2
-    (kept,) = TableEncoder.learn(pd.DataFrame({"id": labels})).categories
-    assert len(kept) == MAX_CATEGORIES
-    assert "usual" in kept
+    table = pd.DataFrame({"site": [f"s{i}" for i in range(500)] * 2 + ["usual"] * 3})
+    encoded = TableEncoder.learn(table).transform(table)
+    assert encoded.shape == (1003, MAX_CATEGORIES)
+    assert_array_equal(encoded[-3:, -1], 1)
 
 
 def test_dates_and_durations_are_seconds_and_an_empty_column_is_constant():
@@ -58,7 +58,6 @@ def test_dates_and_durations_are_seconds_and_an_empty_column_is_constant():
         }
     )
     expected = [[86400, 60, 0], [172800, 120, 0]]
-    assert TableEncoder.learn(table).dates == (0,)
     assert_array_equal(TableEncoder.learn(table).transform(table), expected)
 
 

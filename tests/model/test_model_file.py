@@ -88,7 +88,7 @@ def unpack(content):
     return json.loads(content[32 : 32 + header]), content[32 + header : 32 + header + arrays]
 
 
-def pack(document, arrays, version=1):
+def pack(document, arrays, version=2):
     header = document if isinstance(document, bytes) else json.dumps(document).encode()
     body = (
         b"\x89MTRITC\n" + struct.pack("<QQQ", version, len(header), len(arrays)) + header + arrays
@@ -137,8 +137,8 @@ def test_other_kinds_and_newer_formats_are_named(saved):
             load(other)
     with pytest.raises(ValueError, match="has been altered"):
         load(content + b"\n")
-    with pytest.raises(ValueError, match="format 2, which is newer"):
-        load(pack(*unpack(content), version=2))
+    with pytest.raises(ValueError, match="format 3, which is newer"):
+        load(pack(*unpack(content), version=3))
     with pytest.raises(ValueError, match="does not hold a valid model"):
         load(pack(b"[" * 100_000, b""))
 

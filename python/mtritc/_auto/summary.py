@@ -60,7 +60,7 @@ def _importances(
     Where measuring every column would cost more than the fit, those from which the kernels expect
     the least keep that expectation, rescaled like the others.
     """
-    shares = np.bincount(views.sources(), expected, len(views.encoder.categories))
+    shares = np.bincount(views.sources(), expected, len(views.encoder.schema.columns))
     affordable = max(20, int(4e9 / (len(sample) * sum(part.centers.size for part in fitted))))
     measured = np.argsort(-shares, kind="stable")[:affordable]
     sources, others = np.tile(views.sources(), 2), np.roll(sample, 1, axis=0)

@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+from narwhals.dependencies import is_pyarrow_table
 
 from mtritc._util.types import Array
 
 
 def column_names(table: object) -> list[str] | None:
     """A DataFrame's column names, or a Series' name, if they are all strings."""
-    names = list(getattr(table, "columns", [getattr(table, "name", None)]))
+    if isinstance(table, np.ndarray):
+        return None
+    # A pyarrow Table's `columns` are its data.
+    names = getattr(table, "column_names" if is_pyarrow_table(table) else "columns", None)
+    names = [getattr(table, "name", None) or None] if names is None else list(names)
     return names if all(isinstance(name, str) for name in names) else None
 
 

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from mtritc._frames.names import check_finite, column_label, column_names
-from mtritc._model.encoding import as_table
+from mtritc._frames.sources import as_table
 from mtritc._util.dask import refuse_dask
 from mtritc._util.types import Array, Indices
 
@@ -134,6 +134,6 @@ def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
 
 
 def check_predict_table(estimator: BaseEstimator, X: ArrayLike) -> None:
-    """Checks the columns of a mixed table against `fit`'s. A TableEncoder reads the cells."""
+    """Checks the columns of a mixed table against `fit`'s. A Schema reads the cells."""
     check_column_order(estimator, X)
     validate_data(estimator, as_table(X), reset=False, skip_check_array=True)

@@ -28,7 +28,8 @@ def features_of(model: Contents) -> list[Feature]:
     encoder, called = model.encoder, model.features or [None] * model.n_features_in_
     if encoder is None:
         return [Feature(name, optional=False) for name in called]
-    return [Feature(n, encoder.categories[j], j in encoder.dates) for j, n in enumerate(called)]
+    pairs = zip(called, encoder.schema.columns, strict=True)
+    return [Feature(name, c.labels or None, c.kind == "date") for name, c in pairs]
 
 
 def targets_of(model: Contents) -> Sequence[str]:

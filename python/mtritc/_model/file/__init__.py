@@ -2,5 +2,7 @@
 
 contents         what a file holds
 schema, codecs   that as a JSON document with arrays
+columns          the part of it that describes the table
+migration        an older document as a current one
 container        those as bytes
 """

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from mtritc._util.atomic import replacing
 
 MAGIC = b"\x89MTRITC\n"
-VERSION = 1
+VERSION = 2
 _PREFIX = struct.Struct("<8sQQQ")  # magic, version, bytes of JSON, bytes of arrays
 _DIGEST_BYTES = 32
 
@@ -75,8 +75,8 @@ def write(path: Path, document: dict[str, Any], arrays: Arrays) -> None:
         stream.write(digest.digest())
 
 
-def read(path: Path) -> tuple[bytes, Arrays]:
-    """The JSON text and the arrays. The declared sizes are checked before they are read."""
+def read(path: Path) -> tuple[int, bytes, Arrays]:
+    """The format, the JSON text and the arrays. Declared sizes are checked before they are read."""
     with path.open("rb") as stream:
         prefix, size = stream.read(_PREFIX.size), os.fstat(stream.fileno()).st_size
         if not prefix or not MAGIC.startswith(prefix[: len(MAGIC)]):
@@ -93,9 +93,9 @@ def read(path: Path) -> tuple[bytes, Arrays]:
         digest.update(content)
         if digest.digest() != stream.read():
             raise ModelFileError(f"{path} has been altered: its checksum does not match.")
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise ModelFileError(
             f"{path} has format {version}, which is newer than this release of mtritc reads "
             f"(format {VERSION}). Upgrade mtritc."
         )
-    return header, Arrays(memoryview(content))
+    return version, header, Arrays(memoryview(content))

@@ -45,7 +45,7 @@ class Contents:
     def n_features_in_(self) -> int:
         """The number of columns in the user's table."""
         inputs: Any = self.form.inputs
-        return len(self.encoder.categories if self.encoder else inputs.mean)
+        return len(self.encoder.schema.columns if self.encoder else inputs.mean)
 
     def check_shapes(self) -> None:
         """Takes one row through the model, so that parts that do not fit together fail now."""

@@ -1,4 +1,4 @@
-"""Format 1, field by field, as docs/model-file.md describes it.
+"""Format 2, field by field, as docs/model-file.md describes it.
 
 The keywords are the file's, and never change. The strings are this release's attributes.
 """
@@ -6,11 +6,12 @@ The keywords are the file's, and never change. The strings are this release's at
 import json
 from pathlib import Path
 
-from mtritc._model.encoding import TableEncoder
 from mtritc._model.file import container
 from mtritc._model.file.codecs import array, either, many, optional, plain, record
+from mtritc._model.file.columns import ENCODER
 from mtritc._model.file.container import Arrays, ModelFileError
 from mtritc._model.file.contents import Contents, Encoded
+from mtritc._model.file.migration import from_format1
 from mtritc._model.form import Component, FittedForm
 from mtritc._model.neighbor_intervals import Calibration
 from mtritc._model.ranks import Views
@@ -43,17 +44,10 @@ _COMPONENT = record(
 )
 
 _SCALING = record(Scaling, mean=("mean", _VECTOR), scale=("scale", _VECTOR))
-_ENCODER = record(
-    TableEncoder,
-    categories=("categories", many(optional(many(_TEXT)))),
-    dates=("dates", many(_INTEGER)),
-    fill=("fill", _VECTOR),
-    flagged=("flagged", many(_INTEGER)),
-)
-_ENCODED = record(Encoded, encoder=("encoder", _ENCODER), scaling=("scaling", _SCALING))
+_ENCODED = record(Encoded, encoder=("encoder", ENCODER), scaling=("scaling", _SCALING))
 _RANKED = record(
     Views,
-    encoder=("encoder", _ENCODER),
+    encoder=("encoder", ENCODER),
     kept=("kept", array(1, "<i8")),
     scaling=("scaling", _SCALING),
     knots=("knots", _MATRIX),
@@ -98,9 +92,10 @@ def write_model(path: Path, model: Contents) -> None:
 
 def read_model(path: Path) -> Contents:
     """Raises a ModelFileError unless the file is whole and its parts fit together."""
-    header, arrays = container.read(path)
+    version, header, arrays = container.read(path)
     try:
-        model: Contents = _MODEL.read(json.loads(header), arrays)
+        document = json.loads(header)
+        model: Contents = _MODEL.read(from_format1(document) if version == 1 else document, arrays)
         model.check_shapes()
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
         cause = f"it lacks or does not know {e}" if isinstance(e, KeyError) else str(e)[:200]

@@ -1,0 +1,157 @@
+"""Decides whether a column holds numbers, dates, labels or identifiers, and reads it as that."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from mtritc._frames import dates, numbers
+from mtritc._frames.cells import Cells, Spelling, fold, narrow, text
+from mtritc._frames.labels import Matcher, learn_labels
+from mtritc._util.types import Array
+
+Kind: TypeAlias = Literal["number", "date", "label", "identifier", "empty"]
+
+CLOCKS = ("h:m", "m:s")  # the units of a column of times, which are read as seconds
+ANY_UNIT = "*"  # of a model that did not record whether a column held times
+_SAMPLE = 400  # different cells that are enough to tell a column's kind
+_NEARLY_ALL = 0.9  # labels of even two rows each stay far below this share of different cells
+_FEW_REMARKS = 20  # fewer filled cells than this, in a mostly empty column, are not identifiers
+_THINGS = "sample|specimen|record|row|line|serial|item|case|patient|subject|obs|lab|test|run|entry"
+_ID_NAME = re.compile(rf"(.* |{_THINGS})?id|id .*|unnamed 0")
+_COUNTER_NAME = re.compile(rf"(({_THINGS}|s|sl|sr) ?)?(no|nr|num|number|#|index|idx)|row")
+
+
+@dataclass(frozen=True)
+class Column:
+    """What was decided about one column."""
+
+    kind: Kind
+    labels: tuple[str, ...] = ()
+    unit: str = ""  # the text round its numbers, or one of CLOCKS
+    year: int = dates.USUAL_YEAR  # a two-digit year is the one nearest to this
+
+    def read(self, cells: Cells, spelling: Spelling) -> Array:
+        """Each cell's number, seconds since 1970, or label's position. NaN if there is none."""
+        if self.kind == "label":
+            return self._matcher.positions(cells, spelling)
+        if self.kind in ("identifier", "empty"):
+            return np.full(len(cells.values), np.nan)
+        if self.unit in CLOCKS or (self.unit == ANY_UNIT and _guess(cells, spelling).unit):
+            return dates.read_clocks(cells, self.unit, spelling)
+        if self.kind == "date":
+            return dates.read_dates(cells, self.year, spelling)
+        return numbers.read_numbers(cells, self.unit.removeprefix(ANY_UNIT), spelling)
+
+    @property
+    def takes_numbers(self) -> bool:
+        """Whether `read` leaves an array of numbers as it is."""
+        return self.kind == "number" and self.unit not in CLOCKS
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.labels)
+
+
+def decide(table: Sequence[Cells], given: Spelling) -> tuple[list[Column], Spelling]:
+    """The columns of a table, and its spelling: what was `given`, and what the cells show."""
+    guesses = [_guess(cells, given) for cells in table]
+    spelling = settle(guesses, table, given, Spelling())
+    pairs = zip(guesses, table, strict=True)
+    return [_complete(guess, cells, spelling) for guess, cells in pairs], spelling
+
+
+def settle(
+    columns: Sequence[Column], table: Sequence[Cells], given: Spelling, usual: Spelling
+) -> Spelling:
+    """`given`, with the decimal mark and date order that the cells show, or else the `usual` ones.
+
+    Each stays open if no cell needs it, so that later rows can still show it.
+    """
+    texts = [(c, cells) for c, cells in zip(columns, table, strict=True) if not cells.typed]
+    figures = [cell for column, cells in texts if column.takes_numbers for cell in cells.distinct]
+    if given.decimal is None and any(numbers.marked(figures)):
+        given = replace(given, decimal=numbers.shown_mark(numbers.marked(figures)) or usual.decimal)
+    if given.order is None and (days := [cells for c, cells in texts if c.kind == "date"]):
+        given = replace(given, order=dates.settle_order(days, usual.order))
+    return given
+
+
+def _guess(cells: Cells, spelling: Spelling) -> Column:
+    """The kind of at least half of the cells, or of the different ones. The rest are strays."""
+    if cells.typed and not cells.categorical:
+        if np.isnan(cells.values).all():
+            return Column("empty")
+        kind = cells.values.dtype.kind
+        return Column("date" if kind == "M" else "number", unit="h:m" * (kind == "m"))
+    counts = cells.counts
+    order = np.argsort(-counts, kind="stable")
+    sample = dict.fromkeys([*order[: _SAMPLE // 2], *order[:: 1 + len(order) // (_SAMPLE // 2)]])
+    known = [k for k in sample if not spelling.is_missing(text(cells.distinct[k]))]
+    found = [cells.distinct[k] for k in known]
+    if not found:
+        return Column("empty")
+
+    def mostly(passed: Sequence[bool | None]) -> bool:
+        votes = {k: vote for k, vote in zip(known, passed, strict=True) if vote is not None}
+        weights = counts[list(votes)]
+        ayes = list(votes.values())
+        return 2 * sum(ayes) >= len(ayes) or 2 * weights[ayes].sum() >= weights.sum()
+
+    if cells.categorical:
+        return Column("label")
+    if mostly([dates.is_date(cell) for cell in found]):
+        return Column("date")
+    if mostly([dates.is_clock(cell) for cell in found]):
+        return Column("number", unit="h:m")
+    truths = all(fold(cell) in ("true", "false") for cell in found)
+    return Column(
+        "number" if truths or mostly(numbers.meant_as_numbers(list(map(text, found)))) else "label"
+    )
+
+
+def _complete(guess: Column, cells: Cells, spelling: Spelling) -> Column:
+    if guess.kind == "label":
+        if not cells.categorical and _all_differ(cells, spelling):
+            return Column("identifier")
+        return Column("label", learn_labels(cells, spelling))
+    if guess.kind == "date":
+        return Column("date", year=dates.learn_year(cells, spelling))
+    if guess.unit:
+        return Column("number", unit=dates.learn_clock(cells))
+    if guess.kind == "empty":
+        return guess
+    unit = numbers.learn_unit(cells, spelling)
+    return (
+        Column("identifier")
+        if _numbers_rows(cells, unit, spelling)
+        else Column("number", unit=unit)
+    )
+
+
+def _all_differ(cells: Cells, spelling: Spelling) -> bool:
+    counts = cells.counts
+    gaps = [k for k in np.flatnonzero(counts > 1) if spelling.is_missing(text(cells.distinct[k]))]
+    different, filled = len(counts) - len(gaps), counts.sum() - counts[gaps].sum()
+    enough = filled > max(2, min(len(cells.values) / 2, _FEW_REMARKS))
+    return bool(enough and different >= _NEARLY_ALL * filled)
+
+
+def _numbers_rows(cells: Cells, unit: str, spelling: Spelling) -> bool:
+    """Whether it has a whole number for each row, under a name that says so.
+
+    A counter under any other name may be a day or a dose. NO may be a gas, so it must count too.
+    """
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.:-]+", " ", narrow(cells.name)).strip().lower()
+    named = _ID_NAME.fullmatch(words)
+    if not (named or _COUNTER_NAME.fullmatch(words)) or not _all_differ(cells, spelling):
+        return False
+    values = numbers.read_numbers(cells, unit, spelling, lenient=True)
+    values = values[np.isfinite(values)]
+    if not len(values) or (values % 1).any():
+        return False
+    counts = np.ptp(values) < 2 * len(values) or (np.diff(values) > 0).all()
+    return bool(named or counts or cells.name != "NO")

@@ -1,0 +1,61 @@
+"""The columns of a DataFrame of any library, of an array, or of a list of rows."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from mtritc._frames.cells import Cells
+from mtritc._util.dask import refuse_dask
+
+
+def is_frame(table: object) -> bool:
+    """Whether it is a DataFrame in memory, of pandas, polars, pyarrow or another library."""
+    return not isinstance(table, np.ndarray) and nw.dependencies.is_into_dataframe(table)
+
+
+def as_table(table: Any) -> Any:
+    """A DataFrame or a matrix with at least one cell, keeping the type of each cell."""
+    if (type(table) is np.ndarray and table.dtype.kind != "c") or is_frame(table):
+        if len(table.shape) == 2 and all(table.shape):
+            return table
+    elif isinstance(table, list | tuple):  # NumPy would turn numbers beside text into text
+        table = np.array(table, dtype=object)
+        if table.ndim == 2 and table.size:
+            return table
+    refuse_dask("This model", table)
+    from sklearn.utils.validation import check_array  # for its errors, and for rare containers
+
+    return check_array(table, input_name="X", dtype=None, ensure_all_finite=False)
+
+
+def plain_matrix(table: Any) -> NDArray[Any] | None:
+    """What `as_table` gave as one array, if all its columns have NumPy's types of number."""
+    types = {table.dtype} if isinstance(table, np.ndarray) else set(getattr(table, "dtypes", [0]))
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
+    return np.asarray(table, np.float64) if plain else None
+
+
+def columns_of(table: Any) -> list[Cells]:
+    """The columns of what `as_table` gave."""
+    rows = range(table.shape[0])
+    if isinstance(table, np.ndarray):
+        return [Cells(j, _values(column), rows) for j, column in enumerate(table.T)]
+    return [
+        Cells(
+            column.name if isinstance(column.name, str) else j,
+            _values(column.to_numpy()),
+            rows,
+            column.dtype in (nw.Categorical, nw.Enum),
+        )
+        for j, column in enumerate(nw.from_native(table, eager_only=True).iter_columns())
+    ]
+
+
+def _values(column: NDArray[Any]) -> NDArray[Any]:
+    if column.dtype.kind == "c":
+        raise ValueError("Complex data not supported.")
+    if column.dtype.kind == "S":
+        column = column.astype(str)
+    return column if column.dtype.kind in "biufMmO" else column.astype(object)
