@@ -1,4 +1,4 @@
-"""The kernel rivals' time to fit, beside scikit-learn's KernelRidge, on 4,500 rows of scm20d."""
+"""The kernel baselines' time to fit, beside scikit-learn's KernelRidge, on 4,500 rows of scm20d."""
 
 import timeit
 

@@ -10,10 +10,15 @@
 namespace mtritc::svr {
 namespace {
 
+// In pair steps for each row: how many may pass before float32's drift is taken out of the
+// residual, and the most that a Newton step may cost if the finer tolerance is to be cheap.
+constexpr Index kRefreshEvery = 50;
+constexpr Index kCheapNewton = 20;
+
 constexpr std::size_t kMostNewtonRows = 1500;  // the step needs a few such squares, and never polls
 
 /// Brings the residual up to date, but for a constant, after β has moved from `before`.
-void refresh(const Separations& E, Dual& dual, const Vector& before) {
+void refresh(const HalfDistances& E, Dual& dual, const Vector& before) {
   Indices moved;
   for (Index i = 0; i < dual.size(); ++i) {
     if (dual.beta[i] != before[i]) moved.push_back(i);
@@ -23,7 +28,7 @@ void refresh(const Separations& E, Dual& dual, const Vector& before) {
 }
 
 /// The matrix P that turns the slopes of `rows` into the Newton step that keeps Σ β.
-std::optional<Matrix> newton_matrix(const Separations& E, const Indices& rows) {
+std::optional<Matrix> newton_matrix(const HalfDistances& E, const Indices& rows) {
   const auto R = cholesky(E.curvature(rows));
   if (!R) return std::nullopt;
   Matrix steps = Matrix::Identity(R->rows(), R->rows() + 1);  // the rows are eᵢ − eₐ
@@ -33,7 +38,7 @@ std::optional<Matrix> newton_matrix(const Separations& E, const Indices& rows) {
 }
 
 /// Maximises over the free rows. A row that meets a bound or the kink on the way stays there.
-void newton_step(const Separations& E, Dual& dual, const Indices& rows) {
+void newton_step(const HalfDistances& E, Dual& dual, const Indices& rows) {
   auto P = newton_matrix(E, rows);
   if (!P) return;
   const Index count = std::ssize(rows);
@@ -80,16 +85,17 @@ Index newton_cost(const Dual& dual) {
 
 }  // namespace
 
-Index solve_block(const Separations& E, Dual& dual, double tol, double finer_tol, Index limit) {
+Index solve_block(const HalfDistances& E, Dual& dual, double tol, double finer_tol, Index limit) {
   Index steps = 0;
   for (Index last_newton = 0;;) {
     Vector before = dual.beta;
-    const Index allowed = std::min(limit - steps, std::min(newton_cost(dual), 50 * dual.size()));
+    const Index allowed =
+        std::min(limit - steps, std::min(newton_cost(dual), kRefreshEvery * dual.size()));
     const Index taken = pair_steps(E, dual, tol, allowed);
     steps += taken;
     if (steps >= limit) return steps;
     if (taken < allowed) {
-      if (tol <= finer_tol || newton_cost(dual) > 20 * dual.size()) return steps;
+      if (tol <= finer_tol || newton_cost(dual) > kCheapNewton * dual.size()) return steps;
       tol = finer_tol;
     }
     refresh(E, dual, before);

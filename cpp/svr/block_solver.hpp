@@ -1,7 +1,7 @@
 #pragma once
 
 #include "svr/dual.hpp"
-#include "svr/separations.hpp"
+#include "svr/half_distances.hpp"
 
 namespace mtritc::svr {
 
@@ -13,6 +13,6 @@ namespace mtritc::svr {
 /// free rows would, that step is taken.
 ///
 /// With few free rows a much better answer costs little, and it then goes on to `finer_tol`.
-Index solve_block(const Separations& E, Dual& dual, double tol, double finer_tol, Index limit);
+Index solve_block(const HalfDistances& E, Dual& dual, double tol, double finer_tol, Index limit);
 
 }  // namespace mtritc::svr

@@ -22,7 +22,7 @@ KernelBank::KernelBank(const std::vector<Gram>& kernels, const Vector& weights, 
   const Matrix shares = weights.transpose() / weights.sum();
   parallel_for(size(), loop_flops(size()), [&](Index place, int) {
     const Index m = order[place];
-    const bool store = volume(place + 1, Separations::bytes(rows_)) <= bytes;
+    const bool store = volume(place + 1, HalfDistances::bytes(rows_)) <= bytes;
     const KernelSource& K = sources_[m].emplace(kernels[m], store);
     // The variance in feature space: E k(x, x) − E k(x, z).
     const double square = shares.row(0).dot(K.diagonal());
@@ -40,7 +40,7 @@ double KernelBank::loop_flops(Index count) const {
 KernelSource KernelBank::combine(const Vector& d, bool store) const {
   Mixture all;
   Mixture computed;
-  std::vector<std::pair<double, const Separations*>> parts;
+  std::vector<std::pair<double, const HalfDistances*>> parts;
   for (Index m = 0; m < size(); ++m) {
     const double weight = d[m] * scales_[m];
     if (weight == 0 && !(m + 1 == size() && all.parts.empty())) continue;
@@ -54,7 +54,7 @@ KernelSource KernelBank::combine(const Vector& d, bool store) const {
   if (!store) return {std::move(all), std::nullopt};
 
   const Index n = rows_;
-  Separations sum = computed.parts.empty() ? Separations(n) : Separations(computed);
+  HalfDistances sum = computed.parts.empty() ? HalfDistances(n) : HalfDistances(computed);
   parallel_ranges(n, 32, volume(n, n, parts.size(), 4), [&](Index first, Index count) {
     Vector row(n);
     double* total = row.data();

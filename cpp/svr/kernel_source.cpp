@@ -31,7 +31,7 @@ Matrix computed_product(const Mixture& kernel, const Indices& rows, const Matrix
 
 }  // namespace
 
-KernelSource::KernelSource(Mixture kernel, std::optional<Separations> stored)
+KernelSource::KernelSource(Mixture kernel, std::optional<HalfDistances> stored)
     : kernel_(std::move(kernel)), diagonal_(kernel_.diagonal()), stored_(std::move(stored)) {}
 
 KernelSource::KernelSource(const Gram& gram, bool store)
@@ -50,8 +50,8 @@ double KernelSource::rounding() const {
   return computed + 2e-8 * stored_->row(size() / 2).cast<double>().cwiseAbs().mean();
 }
 
-Separations KernelSource::block(std::span<const Index> rows) const {
-  return stored_ ? stored_->subset(rows) : Separations(kernel_.subset(rows), exact_);
+HalfDistances KernelSource::block(std::span<const Index> rows) const {
+  return stored_ ? stored_->subset(rows) : HalfDistances(kernel_.subset(rows), exact_);
 }
 
 Matrix KernelSource::product(const MatrixView& coef) const {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "svr/separations.hpp"
+#include "svr/half_distances.hpp"
 
 namespace mtritc::svr {
 
@@ -10,7 +10,7 @@ namespace mtritc::svr {
 /// Its methods may be called from several threads at once.
 class KernelSource {
  public:
-  KernelSource(Mixture kernel, std::optional<Separations> stored);
+  KernelSource(Mixture kernel, std::optional<HalfDistances> stored);
   KernelSource(const Gram& gram, bool store);
 
   /// From now on, stores nothing, and gives blocks that keep float64's digits in twice the space.
@@ -20,10 +20,10 @@ class KernelSource {
   [[nodiscard]] Index size() const { return diagonal_.size(); }
   [[nodiscard]] const Mixture& kernel() const { return kernel_; }
   [[nodiscard]] const Vector& diagonal() const { return diagonal_; }
-  [[nodiscard]] const std::optional<Separations>& stored() const { return stored_; }
+  [[nodiscard]] const std::optional<HalfDistances>& stored() const { return stored_; }
 
   /// The square of the matrix on `rows`.
-  [[nodiscard]] Separations block(std::span<const Index> rows) const;
+  [[nodiscard]] HalfDistances block(std::span<const Index> rows) const;
 
   /// coef · K, for coef (outputs × N). Each row of K is read or computed once for all the outputs,
   /// and not at all if they give it no weight.
@@ -35,7 +35,7 @@ class KernelSource {
  private:
   Mixture kernel_;
   Vector diagonal_;
-  std::optional<Separations> stored_;
+  std::optional<HalfDistances> stored_;
   bool exact_ = false;
 };
 

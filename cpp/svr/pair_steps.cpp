@@ -8,6 +8,9 @@
 namespace mtritc::svr {
 namespace {
 
+constexpr double kLeastViolation = 1e-4;  // of the first. float32 cannot follow much further.
+constexpr Index kPollEvery = 1024;
+
 // Going past the best point of each pair saves up to a third of the steps when K is
 // ill-conditioned.
 constexpr double kOverRelaxation = 1.5;
@@ -77,18 +80,18 @@ class Slopes {
 
 }  // namespace
 
-Index pair_steps(const Separations& E, Dual& dual, double tol, Index limit) {
+Index pair_steps(const HalfDistances& E, Dual& dual, double tol, Index limit) {
   const Optimality start(dual);
   const double unit = start.violation();
   if (!(unit >= tol && unit > 0)) return 0;
   Slopes slopes(dual, start, E.stride());
   const auto kink = static_cast<float>(2 * dual.epsilon / unit);
-  const double goal = std::max(tol / unit, 1e-4);  // float32 cannot follow the slopes much further
+  const double goal = std::max(tol / unit, kLeastViolation);
 
   Index i = 0;
   slopes.rise.maxCoeff(&i);
   for (Index step = 0; step < limit; ++step) {
-    if (step % 1024 == 1023) poll();
+    if ((step + 1) % kPollEvery == 0) poll();
     if (i >= dual.size()) return step;
     const float* Ei = E.row(i).data();
     const auto [j, violation] = slopes.partner(i, Ei);

@@ -11,10 +11,15 @@ namespace mtritc::svr {
 
 namespace {
 
-/// One solve computes each value of a large, cheap kernel about as often as storing it would.
+// One solve computes each value of a large, cheap kernel about as often as storing it would.
+constexpr Index kAlwaysStoredRows = 4000;
+constexpr double kCostlyEntryFlops = 80;
+constexpr double kStoredShare = 0.75;  // of the cache. The rest is for the working sets.
+
 KernelSource make_source(const Gram& gram, double bytes, bool reused) {
-  const bool pays = reused || gram.size() <= 4000 || gram.entry_flops() >= 80;
-  const bool fits = Separations::bytes(gram.size()) <= 0.75 * bytes;
+  const bool pays =
+      reused || gram.size() <= kAlwaysStoredRows || gram.entry_flops() >= kCostlyEntryFlops;
+  const bool fits = HalfDistances::bytes(gram.size()) <= kStoredShare * bytes;
   return {gram, pays && fits};
 }
 
@@ -33,7 +38,7 @@ SvrPath::SvrPath(const Gram& gram, Folds folds, const PathOptions& options, bool
 
 std::vector<Fit> SvrPath::solve(double C, double epsilon) {
   folds_.retarget(C, epsilon);
-  const double left = options_.cache_bytes - (K_.stored() ? Separations::bytes(K_.size()) : 0);
+  const double left = options_.cache_bytes - (K_.stored() ? HalfDistances::bytes(K_.size()) : 0);
   auto summaries = svr::solve(K_, folds_.duals(), {options_.tol, options_.max_iter, left});
   if (!K_.exact() &&
       std::ranges::count(summaries, Stop::precision_limit, &SolverSummary::stop) > 0) {
@@ -60,7 +65,7 @@ MultipleKernelPath::MultipleKernelPath(const std::vector<Gram>& kernels, Folds f
       options_(options),
       learner_bytes_(std::min(
           options.cache_bytes,
-          volume(4, concurrent_folds(folds_), Separations::bytes(folds_.targets().cols())))),
+          volume(4, concurrent_folds(folds_), HalfDistances::bytes(folds_.targets().cols())))),
       bank_(kernels, folds_.weights().colwise().maxCoeff(), normalize,
             options.cache_bytes - learner_bytes_) {
   Vector even = (bank_.scales().array() > 0).cast<double>();

@@ -13,6 +13,8 @@
 namespace mtritc::svr {
 namespace {
 
+constexpr double kRoundingMargin = 0.9;  // on the tolerance, since a block's slopes are rounded
+
 // A working set is solved until this share of the violation is left: the next one will differ.
 constexpr double kReduction = 0.15;
 // Where that is cheap, the last one is solved this much better than asked.
@@ -22,12 +24,12 @@ constexpr Index kRoundWork = 800'000'000;
 constexpr Index kSmallestBlock = 64;
 
 /// One round for one problem: moves β, and leaves the residual stale. Returns the pair steps taken.
-Index improve(const KernelSource& K, Dual& dual, const Optimality& state, double tol, Index limit,
-              Index capacity) {
+Index solve_working_set(const KernelSource& K, Dual& dual, const Optimality& state, double tol,
+                        Index limit, Index capacity) {
   const auto allowed = [&](Index rows) {
     return std::min(limit, kRoundWork / (rows + kStepOverhead));
   };
-  tol *= 0.9;  // the block's slopes are rounded
+  tol *= kRoundingMargin;
   const Indices rows = working_set(dual, state, capacity);
   const Index count = std::ssize(rows);
   if (K.stored() && K.size() <= kLargestBlock && 2 * count >= K.size()) {  // no copy needed
@@ -46,7 +48,7 @@ Index improve(const KernelSource& K, Dual& dual, const Optimality& state, double
 
 /// Ends a round in which β came from `before`, and Kβ grew by `fitted`. If the objective fell,
 /// the working set's float32 matrix was too coarse: the round is undone, and this returns false.
-bool settle(Dual& dual, const Vector& before, const Vector& fitted) {
+bool accept_round(Dual& dual, const Vector& before, const Vector& fitted) {
   const Eigen::ArrayXd smooth = (dual.beta - before).cwiseProduct(dual.residual - fitted / 2);
   const Eigen::ArrayXd kinked = dual.epsilon * (dual.beta.cwiseAbs() - before.cwiseAbs());
   const double scale = dual.beta.cwiseAbs().dot(dual.residual.cwiseAbs());
@@ -62,7 +64,7 @@ Index block_capacity(double bytes, Index problems) {
   const double each = bytes / static_cast<double>(std::min<Index>(problems, thread_count()));
   const auto side =
       static_cast<Index>(std::min<double>(std::sqrt(each / sizeof(float)), kLargestBlock));
-  return std::max(side / Separations::kPadding * Separations::kPadding, kSmallestBlock);
+  return std::max(side / HalfDistances::kPadding * HalfDistances::kPadding, kSmallestBlock);
 }
 
 }  // namespace
@@ -95,7 +97,7 @@ std::vector<SolverSummary> solve(const KernelSource& K, std::span<Dual> duals,
       } else if (summary.steps >= limit) {
         summary.stop = Stop::iteration_limit;
       } else {
-        summary.steps += improve(K, dual, state, tol, limit - summary.steps, capacity);
+        summary.steps += solve_working_set(K, dual, state, tol, limit - summary.steps, capacity);
         change.row(k) = dual.beta - before.row(k).transpose();
       }
     });
@@ -110,7 +112,7 @@ std::vector<SolverSummary> solve(const KernelSource& K, std::span<Dual> duals,
     Indices still_open;
     for (Index k = 0; k < fitted.rows(); ++k) {
       const Index problem = open[moved[k]];
-      if (settle(duals[problem], before.row(moved[k]), fitted.row(k)))
+      if (accept_round(duals[problem], before.row(moved[k]), fitted.row(k)))
         still_open.push_back(problem);
     }
     open = std::move(still_open);

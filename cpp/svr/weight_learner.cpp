@@ -8,9 +8,27 @@
 namespace mtritc::svr {
 namespace {
 
+// Inexact solves. The first is to this share of the mean |y|. A solve's own duality gap may be a
+// share of the final tolerance or of the present gap, and it is tightened until that holds.
+constexpr double kFirstSolverTol = 0.02;
+constexpr double kShareOfTol = 0.05;
+constexpr double kShareOfGap = 0.01;
+constexpr double kTightening = 3;
+constexpr int kMostTightenings = 12;
+
+// A trust region, as in Levenberg–Marquardt, by the share of the predicted fall that is achieved.
+constexpr double kPoorAgreement = 0.25;
+constexpr double kGoodAgreement = 0.7;
+constexpr double kShrinkIfRejected = 0.4;
+constexpr double kShrinkIfPoor = 0.5;
+constexpr double kDampingRise = 4;
+constexpr double kDampingFall = 6;
+constexpr double kLeastDamping = 1e-9;
+constexpr int kMostDampingRises = 30;
+
 // A kernel without weight is passed over while its q is below this share of the mean Σ d q, except
 // at every few steps and at the end.
-constexpr double kHopeless = 0.5;
+constexpr double kScreeningShare = 0.5;
 constexpr Index kCertifyEvery = 4;
 
 double total_gap(std::span<const Dual> duals) {
@@ -29,7 +47,7 @@ WeightLearner::WeightLearner(const KernelBank& bank, const Matrix& Y, std::span<
       options_(options),
       q_(Vector::Zero(bank.size())),
       products_(bank.size()),
-      solver_tol_(std::max(0.02 * Y.cwiseAbs().mean(), 1e-300)) {
+      solver_tol_(std::max(kFirstSolverTol * Y.cwiseAbs().mean(), 1e-300)) {
   KernelSource K = solve_at(d, duals_);
   accept(std::move(d), std::move(K));
   certify();
@@ -42,12 +60,12 @@ double WeightLearner::objective(std::span<const Dual> duals) const {
 }
 
 KernelSource WeightLearner::solve_at(const Vector& d, std::span<Dual> duals) {
-  const double matrix = Separations::bytes(Y_.cols());
+  const double matrix = HalfDistances::bytes(Y_.cols());
   const bool store = 3 * matrix <= options_.bytes;  // this one, the last one, and the working sets
   KernelSource K = bank_.combine(d, store);
   const double block_bytes = options_.bytes - (store ? 2 * matrix : 0);
-  const double allowed = std::max(0.05 * options_.tol, 0.01 * std::min(gap_, 1.0));
-  for (int tightened = 0; tightened < 12; ++tightened, solver_tol_ /= 3) {
+  const double allowed = std::max(kShareOfTol * options_.tol, kShareOfGap * std::min(gap_, 1.0));
+  for (int tightened = 0; tightened < kMostTightenings; ++tightened, solver_tol_ /= kTightening) {
     const auto summaries = solve(K, duals, {.tol = solver_tol_, .block_bytes = block_bytes});
     const Stop worst = std::ranges::max(summaries, {}, &SolverSummary::stop).stop;
     if (worst != Stop::converged) patience_ = worst == Stop::iteration_limit ? 0 : patience_ - 1;
@@ -65,13 +83,13 @@ void WeightLearner::set_residuals(const Vector& d, std::span<Dual> duals) const 
 void WeightLearner::accept(Vector d, KernelSource K) {
   d_ = std::move(d);
   K_ = std::move(K);
-  Indices hopeful;
+  Indices screened_in;
   const double mean = d_.dot(q_);
   for (Index m = 0; m < bank_.size(); ++m) {
-    if (d_[m] > 0 || q_[m] >= kHopeless * mean) hopeful.push_back(m);
+    if (d_[m] > 0 || q_[m] >= kScreeningShare * mean) screened_in.push_back(m);
   }
   known_.clear();
-  evaluate(hopeful);
+  evaluate(screened_in);
 }
 
 void WeightLearner::evaluate(const Indices& kernels) {
@@ -109,11 +127,12 @@ Vector WeightLearner::propose() {
   }
   const double unit = q_(known_).maxCoeff() * static_cast<double>((d_.array() > 0).count());
   Vector d = d_;
-  for (int attempt = 0; unit > 0 && attempt < 30; ++attempt, damping_ *= 4) {
+  for (int attempt = 0; unit > 0 && attempt < kMostDampingRises;
+       ++attempt, damping_ *= kDampingRise) {
     Matrix damped = hessian_;
     damped.diagonal().array() += damping_ * unit;
     d(known_) = minimize_on_simplex(damped, -q_(known_) / 2, d_(known_));
-    if ((d - d_).norm() <= longest_step_) break;
+    if ((d - d_).norm() <= trust_radius_) break;
   }
   return d;
 }
@@ -133,7 +152,7 @@ void WeightLearner::step() {
   const double noise = total_gap(duals_);
   const double fall = objective(duals_) - objective(trial);
   if (fall < -noise - 1e-7 * objective(duals_)) {
-    longest_step_ = 0.4 * change.norm();
+    trust_radius_ = kShrinkIfRejected * change.norm();
     return;
   }
   const double first_slope = q_.dot(change) / 2;
@@ -142,8 +161,9 @@ void WeightLearner::step() {
 
   // Near the optimum G changes by less than the solves' errors, but its slopes stay accurate.
   const double achieved = predicted > noise ? fall : (first_slope + q_.dot(change) / 2) / 2;
-  longest_step_ = achieved < 0.25 * predicted ? 0.5 * change.norm() : kInfinity;
-  if (achieved > 0.7 * predicted) damping_ = std::max(damping_ / 6, 1e-9);
+  trust_radius_ = achieved < kPoorAgreement * predicted ? kShrinkIfPoor * change.norm() : kInfinity;
+  if (achieved > kGoodAgreement * predicted)
+    damping_ = std::max(damping_ / kDampingFall, kLeastDamping);
   if (converged() || iterations_ % kCertifyEvery == 0) certify();
 }
 

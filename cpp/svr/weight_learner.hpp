@@ -23,7 +23,7 @@ class WeightLearner {
   /// Tries one new d, unless it has converged.
   void step();
 
-  /// Makes `gap` a bound over all the kernels. Between calls, hopeless ones are not evaluated.
+  /// Makes `gap` a bound over all the kernels. Between calls, weak ones are screened out.
   void certify();
 
   [[nodiscard]] bool converged() const { return gap_ <= options_.tol; }
@@ -58,7 +58,7 @@ class WeightLearner {
 
   double gap_ = kInfinity;
   double damping_ = 0.002;
-  double longest_step_ = kInfinity;
+  double trust_radius_ = kInfinity;
   double solver_tol_;
   Index iterations_ = 0;
   int patience_ = 10;  // solves that may yet stop at the limit of their precision

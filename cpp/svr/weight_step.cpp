@@ -14,6 +14,12 @@
 namespace mtritc::svr {
 namespace {
 
+// Free rows in a target's Hessian: fewer misjudge it, and more cost more than the step saves.
+constexpr double kLeastHessianRows = 500;
+constexpr double kMostHessianRows = 8000;
+constexpr double kHessianEntryBytes = sizeof(float) + sizeof(double);  // the block, and its factor
+constexpr double kSimplexReduction = 1e-4;  // of the first violation, which is float32's limit
+
 // Once the targets so far have cost this much, they stand for the rest.
 constexpr double kHessianFlops = 2e10;
 
@@ -46,7 +52,8 @@ Matrix hessian_root(const KernelSource& K, const Indices& free, const std::vecto
 Matrix weight_hessian(const KernelSource& K, std::span<const Dual> duals,
                       const std::vector<Matrix>& products, const Indices& kernels, Index turn,
                       double bytes) {
-  const auto most_rows = static_cast<Index>(std::clamp(std::sqrt(bytes / 12), 500.0, 8000.0));
+  const auto most_rows = static_cast<Index>(
+      std::clamp(std::sqrt(bytes / kHessianEntryBytes), kLeastHessianRows, kMostHessianRows));
   std::vector<std::pair<Index, Indices>> sample;
   double flops = 0;
   double sampled = 0;
@@ -75,13 +82,13 @@ Vector minimize_on_simplex(const Matrix& H, const Vector& gradient, const Vector
   // This is a dual too: one with ε = 0, bounds of 0 and 1, and H for its kernel.
   const Index size = d.size();
   const double unit = H.diagonal().maxCoeff();
-  Separations E(size);
+  HalfDistances E(size);
   for (Index m = 0; m < size; ++m) {
     const Vector row = (H.diagonal().array() + H(m, m)) / 2 - H.row(m).transpose().array();
     E.row(m) = (row / unit).cast<float>();
   }
   Dual dual{d, -gradient / unit, Vector::Zero(size), Vector::Ones(size), 0};
-  const double tol = 1e-4 * Optimality(dual).violation();
+  const double tol = kSimplexReduction * Optimality(dual).violation();
   solve_block(E, dual, tol, tol, 1000 * size);
   return dual.beta / dual.beta.sum();
 }

@@ -7,6 +7,13 @@
 namespace mtritc::svr {
 namespace {
 
+// A round admits this many violators, or one row in so many: more would mostly cancel.
+constexpr Index kLeastEntering = 1024;
+constexpr Index kRowsPerEntering = 12;
+// A margin of rows that are about to violate: this many, and one for every few free rows.
+constexpr Index kLeastMargin = 128;
+constexpr Index kFreePerMargin = 4;
+
 /// Adds to `chosen` the `count` other rows of the lowest finite `score`, or all that there are.
 template <class Score>
 Index choose(std::vector<bool>& chosen, Index count, Score score) {
@@ -38,13 +45,13 @@ Indices working_set(const Dual& dual, const Optimality& state, Index capacity) {
       ++violators;
     }
   }
-  // The margin takes in rows that are about to violate.
-  const Index newcomers = std::min(violators, std::max<Index>(1024, dual.size() / 12));
-  const Index margin = free / 4 + 128;
-  const Index size = std::min(capacity, free + newcomers + margin);
+  const Index entering =
+      std::min(violators, std::max<Index>(kLeastEntering, dual.size() / kRowsPerEntering));
+  const Index margin = free / kFreePerMargin + kLeastMargin;
+  const Index size = std::min(capacity, free + entering + margin);
 
   // Without room for all, a random share of the free rows keeps two sets from taking turns.
-  const Index kept = std::min(free, size - std::min(newcomers + margin, size / 3));
+  const Index kept = std::min(free, size - std::min(entering + margin, size / 3));
   std::vector<bool> chosen(dual.size());
   Index left = size;
   const Index share = (size - kept) / 2;
@@ -54,7 +61,7 @@ Indices working_set(const Dual& dual, const Optimality& state, Index capacity) {
   // The worst violators lie close together and cannot pair up. While there are too many to take, a
   // random share of them needs half the rounds. The very worst is always among them.
   const auto priority = [&](Index i, double excess, bool worst) {
-    if (violators == newcomers || excess <= 0) return -excess;
+    if (violators == entering || excess <= 0) return -excess;
     return worst ? -1 : -scramble(dual, i);
   };
   left -= choose(chosen, share, [&](Index i) {

@@ -14,12 +14,12 @@ from ._estimators.baselines import OKL as OKL
 from ._estimators.baselines import RobustMTFL as RobustMTFL
 from ._estimators.mtritc import MTRITC as MTRITC
 from ._estimators.svr import SVR as SVR
-from ._estimators.svr import SVRCV as SVRCV
 from ._estimators.svr import MultipleKernelSVR as MultipleKernelSVR
 from ._evaluate import evaluate as evaluate
 from ._saving.load import load as load
 from ._saving.save import save as save
 from ._tuning import MTRITCCV as MTRITCCV
+from ._tuning import SVRCV as SVRCV
 from ._tuning import PathSearchCV as PathSearchCV
 
 __version__: str

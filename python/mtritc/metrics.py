@@ -61,6 +61,10 @@ def arrmse(
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """The mean of `rrmse` over the targets that have one: eq. (25), as a fraction."""
-    errors = rrmse(y_true, y_pred, train_mean, sample_weight=sample_weight)
+    return defined_mean(rrmse(y_true, y_pred, train_mean, sample_weight=sample_weight))
+
+
+def defined_mean(errors: Array) -> float:
+    """The mean over the targets whose error is not NaN, or NaN if there are none."""
     defined = errors[~np.isnan(errors)]
     return float(defined.mean()) if defined.size else float("nan")

@@ -36,6 +36,7 @@ def fitted(X, Y, **settings):
     )
 
 
+@pytest.mark.slow
 def test_data_larger_than_a_workers_memory_fits(client):
     rows = da.random.default_rng(0).random((600_000, 128), chunks=(10_000, -1))
     assert rows.nbytes > LIMIT
@@ -52,6 +53,7 @@ def test_data_larger_than_a_workers_memory_fits(client):
     assert_allclose(model.predict(np.full((1, 128), 0.75)), [[1.5, 1.5]], atol=0.06)
 
 
+@pytest.mark.slow
 def test_evaluate_runs_on_the_workers(client):
     models, data = {"MKRR": MKRR(), "MTRITC": MTRITC()}, (X[:200], Y[:200])
     with joblib.parallel_config(backend="dask"):
@@ -61,6 +63,7 @@ def test_evaluate_runs_on_the_workers(client):
     assert_allclose(spread.rrmse, mtritc.evaluate(models, data, cv=3, verbose=False).rrmse, 1e-3)
 
 
+@pytest.mark.slow
 def test_the_command_line_fits_a_folder_of_parquet_files(client, tmp_path):
     table = pd.DataFrame(np.hstack([X, Y]), columns=list("abcdxyz")).assign(site="s")
     dd.from_pandas(table[:90], npartitions=3).to_parquet(tmp_path / "table")
@@ -89,6 +92,7 @@ def test_the_command_line_names_what_it_cannot_fit(client, tmp_path, roles, mode
         _cluster.run(client.scheduler.address, tmp_path, roles, model, 0, tmp_path / "m.model")
 
 
+@pytest.mark.slow
 def test_the_result_is_that_of_one_process_even_if_a_worker_is_killed(client, tmp_path):
     expected = fitted(X, Y).predict(NEW)
     rows, targets = da.from_array(X, (200, 4)), da.from_array(Y, (200, 3))

@@ -62,11 +62,11 @@ def test_it_equals_the_fit_in_memory(model, rng):
     assert spread.objective_ == pytest.approx(local.objective_)
 
 
-@pytest.mark.parametrize("rival", [MKRR, OKL, MMR, MSLR])
-def test_with_every_row_a_landmark_each_rival_equals_its_direct_solver(rival):
-    spread = rival().fit(chunked(X[:150], 40), Y[:150])
+@pytest.mark.parametrize("baseline", [MKRR, OKL, MMR, MSLR])
+def test_with_every_row_a_landmark_each_baseline_equals_its_direct_solver(baseline):
+    spread = baseline().fit(chunked(X[:150], 40), Y[:150])
     assert_allclose(
-        spread.predict(NEW), rival(solver="direct").fit(X[:150], Y[:150]).predict(NEW), atol=1e-6
+        spread.predict(NEW), baseline(solver="direct").fit(X[:150], Y[:150]).predict(NEW), atol=1e-6
     )
 
 

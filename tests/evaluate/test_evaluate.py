@@ -117,6 +117,7 @@ def test_a_failure_is_recorded_and_the_rest_is_kept(data):
     assert list(results["rrmse"].notna()) == [False] * 6 + [True] * 6
 
 
+@pytest.mark.slow
 def test_workers_share_the_cores_and_a_crash_loses_only_its_fold(data, monkeypatch):
     class Probe(DummyRegressor):
         def fit(self, X, y):
@@ -144,7 +145,7 @@ def test_workers_share_the_cores_and_a_crash_loses_only_its_fold(data, monkeypat
         ({"datasets": np.ones((4, 2))}, TypeError, r"tuple \(X, y\)"),
         ({"datasets": {"d": (np.eye(3), [1, 2])}}, ValueError, "'d'.*inconsistent"),
         ({"datasets": (np.eye(2), pd.DataFrame({"y": ["a", "b"]}))}, ValueError, "'y' is not num"),
-        ({"cv": []}, ValueError, "at least one fold"),
+        ({"cv": []}, ValueError, "at least one split"),
     ],
 )
 def test_bad_arguments_are_named(data, change, error, message):

@@ -94,6 +94,7 @@ def test_an_edit_to_a_users_module_changes_the_fingerprint(tmp_path, monkeypatch
     assert fingerprint(model) != before
 
 
+@pytest.mark.slow
 def test_the_fingerprint_is_the_same_in_another_process():
     script = (
         "from sklearn.linear_model import Ridge\n"
@@ -102,3 +103,14 @@ def test_the_fingerprint_is_the_same_in_another_process():
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.strip() == fingerprint(Ridge(2.0))
+
+
+@pytest.mark.slow
+def test_a_scripts_own_class_has_the_same_fingerprint_in_every_run():
+    script = (
+        "from sklearn.linear_model import Ridge\n"
+        "from sklearn.pipeline import make_pipeline\n"
+        "from sklearn.preprocessing import FunctionTransformer\n"
+        f"from mtritc._evaluate.fingerprint import fingerprint\n{NOTEBOOK}print(fingerprint(model))"
+    )
+    assert len({subprocess.check_output([sys.executable, "-c", script]) for _ in range(2)}) == 1

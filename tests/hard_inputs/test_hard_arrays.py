@@ -156,6 +156,7 @@ def test_pickle_and_pipeline(model):
     assert_array_equal(pipeline.fit(X, Y).predict(NEW), expected)
 
 
+@pytest.mark.slow
 def test_a_grid_search_in_two_processes():
     one, two = (
         GridSearchCV(MTRITC(), {"lambda1": [1.0, 100.0]}, cv=2, n_jobs=jobs).fit(X, Y)

@@ -56,6 +56,7 @@ found["intervals"] = models["AutoMTR"].predict_interval(rows["AutoMTR"], 0.8)
 """
 
 
+@pytest.mark.slow
 def test_every_estimator_predicts_the_same_bits_in_a_new_process(tmp_path):
     expected = {}
     for name, (model, features, targets) in CASES.items():

@@ -35,6 +35,7 @@ def check_optimum(X, Y, X_test, penalties, **params):
 
 @pytest.mark.parametrize("graph", ["shifted", "cosine"])
 @pytest.mark.parametrize("name", SMALL)
+@pytest.mark.slow
 def test_real_data(real_data, name, graph):
     rows = int(0.9 * len(real_data.frames(name)[0]))
     X, Y, X_test, _ = real_data.standardized_split(name, rows)
@@ -45,6 +46,7 @@ def test_real_data(real_data, name, graph):
 
 @pytest.mark.parametrize("targets", [1, 5, 11, 40])
 @pytest.mark.parametrize("lambdas", [(0, 0), (0.05, 0.3), (30, 10)])
+@pytest.mark.slow
 def test_generated_data(targets, lambdas):
     problem = smooth_problem(90, 4, targets)
     check_optimum(*problem, (1e-2, 10.0, 1e3), lambda3=lambdas[0], lambda4=lambdas[1])

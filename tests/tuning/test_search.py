@@ -120,6 +120,7 @@ def test_a_bad_search_is_named(search, message):
     "model", [MTRITCCV(lambda3s=[0], lambda4s=[0]), AutoMTR()], ids=["search", "auto"]
 )
 @pytest.mark.parametrize(("features", "frequency"), [(1, 90), (2, 15)])
+@pytest.mark.slow
 def test_detail_far_finer_than_the_usual_kernel_is_found(rng, model, features, frequency):
     rows = rng.uniform(-1, 1, (900, features))
     truth = np.sin(frequency * rows).prod(axis=1)

@@ -9,17 +9,21 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from mtritc._estimators.axes import Axis
 from mtritc._estimators.mixin import MultiTargetMixin
+from mtritc._estimators.tunable import Axis
 from mtritc._frames.validation import Data, check_fit_data, check_predict_data
 from mtritc._model.form import FittedForm
 from mtritc._model.scaling import Scaling
 from mtritc._solve.resolution import finest_doublings, probes
+from mtritc._solve.rows import Rows
 from mtritc._solve.training import Training
 from mtritc._util.dask import is_dask
 from mtritc._util.types import Array
 from mtritc.kernels import Kernel, Precomputed
-from mtritc.kernels._named import WITH_GAMMA, as_kernel
+from mtritc.kernels._base import FittedKernel
+from mtritc.kernels._named import as_kernel, has_gamma, is_precomputed
+
+_GAMMA_DOUBLINGS = 10  # either side of "scale". The widest of these kernels is nearly linear.
 
 
 class KernelRegressor(MultiTargetMixin, BaseEstimator):
@@ -48,12 +52,11 @@ class KernelRegressor(MultiTargetMixin, BaseEstimator):
             from mtritc._dask.scores import r2
 
             check_is_fitted(self)
-            return r2(self, X, y, sample_weight)
+            return r2(self, self.form_, X, y, sample_weight)
         return super().score(X, y, sample_weight)
 
     def _is_precomputed(self) -> bool:
-        kernel = getattr(self, "kernel", None)
-        return isinstance(kernel, str) and kernel == "precomputed"
+        return is_precomputed(getattr(self, "kernel", None))
 
     def _read(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: bool
@@ -72,22 +75,26 @@ class KernelRegressor(MultiTargetMixin, BaseEstimator):
     def _kernel(self) -> Kernel:
         return as_kernel(self.kernel, self.gamma)
 
-    def _has_gamma(self) -> bool:
-        kernel = getattr(self, "kernel", None)
-        return isinstance(kernel, str) and kernel in WITH_GAMMA
+    def _kernel_on(self, rows: Rows) -> Kernel:
+        """A search's candidate has a kernel of its own, unless X was the kernel."""
+        return rows.kernel if self._is_precomputed() else self._kernel()
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
-        """What PathSearchCV searches adaptively. A subclass adds its penalties to this."""
-        if not self._has_gamma():
+    def _kernel_axes(self, training: Training) -> dict[str, Axis]:
+        """What a search can tune in the kernel."""
+        if not has_gamma(getattr(self, "kernel", None)):
             return {}
         usual = as_kernel(self.kernel).terms(training.columns)[0].factors[0]
         finest = finest_doublings(usual, training.X)
-        reach = max(10, finest + 2)
-        return {"gamma": Axis(usual.gamma, 2.0, reach, drags=1.0, probes=probes(finest))}
+        steps = max(_GAMMA_DOUBLINGS, finest + 2)
+        return {"gamma": Axis(usual.gamma, 2.0, steps, coupling=1.0, probes=probes(finest))}
 
     def _keep(self, form: FittedForm) -> None:
         """Makes `form` the model. A "precomputed" one forgets the training matrix."""
+        assert isinstance(form.inputs, Scaling)
+        self.x_mean_, self.x_scale_ = form.inputs.mean, form.inputs.scale
+        self.kernel_: Kernel = FittedKernel(form.components[0].terms)
         if self._is_precomputed():
+            del self.kernel_
             components = tuple(replace(component, terms=()) for component in form.components)
             form = replace(
                 form, inputs=Scaling.identity(self.n_features_in_), components=components

@@ -1,7 +1,10 @@
 """The estimators on the shared solver, whose fit is K B Uᵀ. They differ in their penalty."""
 
 import warnings
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,23 +15,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from mtritc._core import core
 from mtritc._estimators.base import KernelRegressor
-from mtritc._frames.validation import Data, check_predict_data
+from mtritc._estimators.tunable import Axis
+from mtritc._frames.validation import check_predict_data
 from mtritc._model.form import FittedForm
-from mtritc._model.scaling import Scaling
 from mtritc._solve.path import Graphs, Options, PathSolver, Penalty
+from mtritc._solve.rows import PathForm, Predictor, Rows
 from mtritc._solve.training import Training
 from mtritc._util.dask import is_dask
 from mtritc._util.exceptions import ApproximationWarning, ConstantFitWarning
 from mtritc._util.parameters import check_choice, check_count, check_number
 from mtritc._util.progress import progress_bar
 from mtritc._util.types import Array
-from mtritc.kernels import Kernel
 
-if TYPE_CHECKING:
-    from mtritc._dask.path import PartitionedPath
-
-_Self = TypeVar("_Self", bound="LatentRegressor")
+_LEAST_RIDGE = 1e-7  # an adaptive search stops here, since float64 could not refit much weaker ones
 _HISTORY = np.dtype([("objective", float), ("structure_step", float), ("latent_step", float)])
+
+
+class _Point(NamedTuple):
+    penalty: Penalty
+    graphs: Graphs
+    options: Options
+    least_ridge: float
 
 
 class LatentTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelRegressor):
@@ -52,9 +59,9 @@ class LatentTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kerne
 
 
 class LatentRegressor(LatentTransformer):
-    """A subclass gives `_penalty`, and names the parameter that makes it stronger."""
+    """A subclass gives `_penalty`, `_penalty_axes` and `path_parameter`. It is Tunable."""
 
-    _strength: ClassVar[str]
+    path_parameter: ClassVar[str]
 
     standardize: bool
     solver: str
@@ -64,6 +71,9 @@ class LatentRegressor(LatentTransformer):
     verbose: bool
 
     def _penalty(self, training: Training) -> Penalty:
+        raise NotImplementedError
+
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         raise NotImplementedError
 
     def _graphs(self) -> Graphs:
@@ -85,35 +95,67 @@ class LatentRegressor(LatentTransformer):
             check_count("n_landmarks", getattr(self, "n_landmarks", Options.n_landmarks)),
         )
 
-    def _read(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: bool
-    ) -> tuple[Data, Kernel]:
-        return super()._read(X, y, sample_weight, missing_targets=True)
+    def read_rows(self, X: Any, y: Any, sample_weight: Any) -> Any:
+        """See Tunable. What cannot be distributed is refused before any pass over partitions."""
+        if not is_dask(X, y, sample_weight):
+            return Rows(*self._read(X, y, sample_weight, missing_targets=True))
+        from mtritc._dask.rows import PartitionedRows  # Dask is optional
 
-    def _path(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, options: Options
-    ) -> "PathSolver | PartitionedPath":
-        if is_dask(X, y, sample_weight):
-            from mtritc._dask.path import PartitionedPath, read_partitions
-            from mtritc._dask.training import PartitionedTraining
+        self.__dict__.pop("form_", None)
+        kernel = None if self._is_precomputed() else self._kernel()
+        rows = PartitionedRows.read(self, X, y, sample_weight, kernel, self._options().solver)
+        self.target_names_ = rows.partitions.target_names
+        return rows
 
-            partitions, kernel = read_partitions(self, X, y, sample_weight)
-            spread = PartitionedTraining(partitions, kernel, self.standardize, options)
-            return PartitionedPath(spread, kernel.terms(spread.columns))
-        data, kernel = self._read(X, y, sample_weight)
-        training = Training(data, kernel, self.standardize)
-        return PathSolver(training, kernel.terms(training.columns))
+    def search_axes(self, rows: Rows) -> dict[str, Axis]:
+        """See Tunable."""
+        training = rows.training(self.standardize, self._options())
+        return self._kernel_axes(training) | self._penalty_axes(training)
 
-    def fit(
-        self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> _Self:
+    def path_solver(self, rows: Rows) -> PathSolver:
+        """See Tunable."""
+        return rows.path_solver(self._kernel_on(rows), self.standardize, self._options())
+
+    def path_point(self, rows: Rows, tolerance_factor: float) -> _Point:
+        """See Tunable."""
+        options = self._options().for_part_of(rows.stands_for)
+        return _Point(
+            self._penalty(rows.training(self.standardize, options)),
+            self._graphs(),
+            replace(options, tol=tolerance_factor * options.tol),
+            _LEAST_RIDGE if tolerance_factor > 1 else 0.0,
+        )
+
+    def fit_path(
+        self, solver: PathSolver, points: Sequence[_Point]
+    ) -> Iterator[tuple[list[int], Predictor]]:
+        """See Tunable. Neighbours that differ only in their penalty share one basis."""
+        settings = [(point.graphs, replace(point.options, seed=0)) for point in points]
+        for _, group in groupby(range(len(points)), key=settings.__getitem__):
+            path = list(group)
+            _, graphs, options, least_ridge = points[path[0]]
+            try:
+                solved = solver.fit([points[i].penalty for i in path], graphs, options)
+            except core.IndefiniteLoss:
+                continue
+            kept = {
+                i: fit
+                for i, fit in zip(path, solved.fits, strict=True)
+                if _weakest_ridge(points[i].penalty, fit) >= least_ridge * solver.ridge_unit
+            }
+            if kept:
+                coef = np.hstack([fit.B for fit in kept.values()])
+                form = solver.training.form(solver.terms, coef, centers=solved.centers)
+                yield list(kept), PathForm(form, [np.array(fit.U) for fit in kept.values()])
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or a matrix in which NaN marks an unknown cell, to X.
 
         Rows whose weight is zero are left out. Dask arrays and DataFrames are fitted where they
         are, by Nyström's method, and y must then have no NaN.
         """
         options, graphs = self._options(), self._graphs()
-        path = self._path(X, y, sample_weight, options)
+        path = self.path_solver(self.read_rows(X, y, sample_weight))
         training, penalty = path.training, self._penalty(path.training)
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
             (fit,), solver, centers = path.fit([penalty], graphs, options, advance)
@@ -136,10 +178,8 @@ class LatentRegressor(LatentTransformer):
     def _adopt(self, fit: core.Fit, form: FittedForm, penalty: Penalty, solver: str) -> None:
         """Sets the fitted attributes."""
         (component,) = form.components
-        assert isinstance(form.inputs, Scaling)
         self.structure_, self.latent_coef_ = np.array(fit.U), component.coef.T
         self.rank_, self.centers_ = component.coef.shape[1], component.centers
-        self.x_mean_, self.x_scale_ = form.inputs.mean, form.inputs.scale
         self.y_mean_, self.y_scale_ = form.outputs.mean, form.outputs.scale
         self.objective_, self.optimality_ = fit.objective, fit.optimality
         self.history_ = np.array(fit.history).view(_HISTORY)[:, 0]
@@ -150,9 +190,9 @@ class LatentRegressor(LatentTransformer):
         reasons = {
             core.Outcome.round_limit: f"max_iter={self.max_iter} rounds were too few. Raise it.",
             core.Outcome.precision_limit: (
-                f"the penalty is too weak for float64 arithmetic. Raise {self._strength} or tol."
+                f"the penalty is too weak for float64. Raise {self.path_parameter} or tol."
             ),
-            core.Outcome.memory_limit: f"memory ran out. Raise {self._strength} or tol.",
+            core.Outcome.memory_limit: f"memory ran out. Raise {self.path_parameter} or tol.",
         }
         if fit.outcome in reasons:
             message = f"{type(self).__name__} did not reach tol={self.tol}: {reasons[fit.outcome]}"
@@ -160,7 +200,13 @@ class LatentRegressor(LatentTransformer):
         if self.rank_ == 0 and targets_vary:
             warnings.warn(
                 "Every latent direction vanished, so the model predicts a constant. If the "
-                f"features do tell something about y, lower {self._strength}.",
+                f"features do tell something about y, lower {self.path_parameter}.",
                 ConstantFitWarning,
                 stacklevel=3,
             )
+
+
+def _weakest_ridge(penalty: Penalty, fit: core.Fit) -> float:
+    """That of U's longest column."""
+    longest = float(np.square(fit.U).sum(axis=0).max(initial=0))
+    return penalty.lambda1 / longest if longest > 0 else np.inf

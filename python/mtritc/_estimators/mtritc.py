@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mtritc._estimators.axes import Axis
 from mtritc._estimators.latent import LatentRegressor
+from mtritc._estimators.tunable import Axis
 from mtritc._solve.path import Graphs, Penalty
 from mtritc._solve.training import Training
 from mtritc._util.parameters import check_choice, check_count, check_number
@@ -28,7 +28,7 @@ def sparse_penalty(lambda1: object, lambda2: object, training: Training) -> Pena
 def lambda1_axis(lambda2: object, training: Training) -> Axis:
     """Half decades of lambda1 · lambda2², about the default for targets without heavy tails."""
     start = min(_usual_lambda1(training), 1e50) / check_number("lambda2", lambda2) ** 2
-    return Axis(start, 10**0.5, reach=30)
+    return Axis(start, 10**0.5, max_steps=30)
 
 
 class MTRITC(LatentRegressor):
@@ -103,7 +103,7 @@ class MTRITC(LatentRegressor):
     solver_ : str
     """
 
-    _strength = "lambda1"
+    path_parameter = "lambda1"
 
     def __init__(
         self,
@@ -145,12 +145,12 @@ class MTRITC(LatentRegressor):
     def _penalty(self, training: Training) -> Penalty:
         return sparse_penalty(self.lambda1, self.lambda2, training)
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         edges = len(training.weights) if self.target_graph == "cosine" else 1  # what L1 grows with
-        return super()._search_axes(training) | {
+        return {
             "lambda1": lambda1_axis(self.lambda2, training),
-            "lambda3": Axis(0.1 / self._graphs().n_neighbors, 10**0.5, reach=10, zero=True),
-            "lambda4": Axis(0.1 / edges, 10**0.5, reach=10, zero=True),
+            "lambda3": Axis(0.1 / self._graphs().n_neighbors, 10**0.5, max_steps=10, zero=True),
+            "lambda4": Axis(0.1 / edges, 10**0.5, max_steps=10, zero=True),
         }
 
     def _graphs(self) -> Graphs:

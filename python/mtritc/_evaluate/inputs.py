@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_consistent_length
 
 from mtritc._frames.names import check_finite
 from mtritc._util.dask import refuse_dask
-from mtritc._util.types import Indices
 from mtritc.datasets import Dataset
 
 
@@ -44,18 +41,6 @@ def named_datasets(datasets: Any) -> dict[str, Dataset]:
         except ValueError as error:
             raise ValueError(f"In the data set {name!r}: {error}") from error
     return checked
-
-
-def splits(data: Dataset, cv: Any) -> list[tuple[Indices, Indices]]:
-    """The training and test rows of each fold."""
-    cv = data.folds if cv is None else cv
-    if isinstance(cv, Integral):
-        cv = (KFold if data.groups is None else GroupKFold)(cv, shuffle=True, random_state=0)
-    rows = np.arange(len(data.Y))
-    folds = [(rows[a], rows[b]) for a, b in check_cv(cv).split(data.X, data.Y, data.groups)]
-    if not folds or not all(len(train) and len(test) for train, test in folds):
-        raise ValueError("cv must give at least one fold, each with rows to train and to test on.")
-    return folds
 
 
 def _by_name(pairs: list[tuple[str, Any]], what: str) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.parallel import Parallel, delayed
 
 from mtritc._evaluate.fingerprint import fingerprint
-from mtritc._evaluate.fold import Fold, Outcome
-from mtritc._evaluate.inputs import named_datasets, named_models, splits
+from mtritc._evaluate.inputs import named_datasets, named_models
+from mtritc._evaluate.task import Outcome, Task
+from mtritc._tuning.splits import splits_for
 from mtritc._util.progress import progress_bar
 from mtritc.metrics import rrmse
 
@@ -69,18 +70,18 @@ def evaluate(
     """
     folder = None if cache is None else Path(cache).expanduser()
     cv = list(cv) if isinstance(cv, Iterator) else cv
-    folds = _plan(named_models(models), named_datasets(datasets), cv, folder)
-    outcomes = {key: kept for key, fold in folds.items() if (kept := fold.recall()) is not None}
-    with progress_bar(verbose, "evaluate", " folds", len(folds)) as advance:
+    tasks = _plan(named_models(models), named_datasets(datasets), cv, folder)
+    outcomes = {key: kept for key, task in tasks.items() if (kept := task.recall()) is not None}
+    with progress_bar(verbose, "evaluate", " folds", len(tasks)) as advance:
         advance(len(outcomes))
-        for key, outcome in _run({k: f for k, f in folds.items() if k not in outcomes}, n_jobs):
+        for key, outcome in _run({k: f for k, f in tasks.items() if k not in outcomes}, n_jobs):
             outcomes[key] = outcome
             advance(1)
 
-    failed = [key for key in folds if outcomes[key].error]
+    failed = [key for key in tasks if outcomes[key].error]
     if failed:
         warnings.warn(
-            f"{len(failed)} of {len(folds)} folds failed: see the column 'error'. The first was "
+            f"{len(failed)} of {len(tasks)} folds failed: see the column 'error'. The first was "
             f"{failed[0][1]!r} on {failed[0][0]!r}, with {outcomes[failed[0]].error}",
             FitFailedWarning,
             stacklevel=2,
@@ -88,8 +89,8 @@ def evaluate(
 
     def table(rows: Any) -> pd.DataFrame:
         parts = (
-            dict(zip(("dataset", "model", "fold"), key, strict=True)) | rows(fold, outcomes[key])
-            for key, fold in folds.items()
+            dict(zip(("dataset", "model", "fold"), key, strict=True)) | rows(task, outcomes[key])
+            for key, task in tasks.items()
         )
         return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
@@ -98,46 +99,46 @@ def evaluate(
 
 def _plan(
     models: dict[str, Any], datasets: dict[str, Any], cv: Any, folder: Path | None
-) -> dict[_Key, Fold]:
+) -> dict[_Key, Task]:
     if folder is not None:
         folder.mkdir(parents=True, exist_ok=True)
         hashes = {name: fingerprint(clone(model)) for name, model in models.items()}
-    folds = {}
+    tasks = {}
     for data_name, data in datasets.items():
-        parts = splits(data, cv)
+        parts = splits_for(data.folds if cv is None else cv, data.X, data.Y, data.groups, seed=0)
         content = folder and joblib.hash((data.X, data.Y, data.groups))
         for name, model in models.items():
-            for number, rows in enumerate(parts):
-                file = folder and folder / f"{joblib.hash((hashes[name], content, rows))}.npz"
-                folds[data_name, name, number] = Fold(model, data, *rows, file)
-    return folds
+            for number, split in enumerate(parts):
+                file = folder and folder / f"{joblib.hash((hashes[name], content, *split))}.npz"
+                tasks[data_name, name, number] = Task(model, data, split, file)
+    return tasks
 
 
-def _run(folds: dict[_Key, Fold], n_jobs: int | None) -> Iterator[tuple[_Key, Outcome]]:
+def _run(tasks: dict[_Key, Task], n_jobs: int | None) -> Iterator[tuple[_Key, Outcome]]:
     """joblib's workers limit their own OpenMP and BLAS threads to a share of the cores."""
-    waiting = dict(folds)
+    waiting = dict(tasks)
     try:
         parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-        for key, outcome in parallel(delayed(_keyed)(*item) for item in folds.items()):
+        for key, outcome in parallel(delayed(_keyed)(*item) for item in tasks.items()):
             del waiting[key]
             yield key, outcome
     except BrokenExecutor:  # a worker died, and only running the rest singly shows on which fold
-        for key, fold in waiting.items():
+        for key, task in waiting.items():
             try:
-                yield key, fold.recall() or Parallel(n_jobs)([delayed(fold.run)()])[0]
+                yield key, task.recall() or Parallel(n_jobs)([delayed(task.run)()])[0]
             except BrokenExecutor:
                 yield key, Outcome(error="Its process crashed, or was killed for want of memory.")
 
 
-def _keyed(key: _Key, fold: Fold) -> tuple[_Key, Outcome]:
-    return key, fold.run()
+def _keyed(key: _Key, task: Task) -> tuple[_Key, Outcome]:
+    return key, task.run()
 
 
-def _scores(fold: Fold, outcome: Outcome) -> dict[str, Any]:
-    Y = fold.data.Y
+def _scores(task: Task, outcome: Outcome) -> dict[str, Any]:
+    Y = task.data.Y
     errors: Any = np.nan
     if outcome.predicted is not None:
-        errors = rrmse(Y.iloc[fold.test], outcome.predicted, Y.iloc[fold.train].mean())
+        errors = rrmse(Y.iloc[task.split.test], outcome.predicted, Y.iloc[task.split.train].mean())
     return {
         "target": Y.columns,
         "rrmse": errors,
@@ -147,11 +148,11 @@ def _scores(fold: Fold, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _predictions(fold: Fold, outcome: Outcome) -> dict[str, Any]:
-    Y = fold.data.Y
+def _predictions(task: Task, outcome: Outcome) -> dict[str, Any]:
+    Y = task.data.Y
     return {
-        "row": np.repeat(fold.test, Y.shape[1]),
-        "target": np.tile(Y.columns, len(fold.test)),
-        "true": Y.to_numpy()[fold.test].ravel(),
+        "row": np.repeat(task.split.test, Y.shape[1]),
+        "target": np.tile(Y.columns, len(task.split.test)),
+        "true": Y.to_numpy()[task.split.test].ravel(),
         "predicted": np.nan if outcome.predicted is None else outcome.predicted.ravel(),
     }

@@ -16,6 +16,10 @@ from mtritc.kernels import Kernel
 from mtritc.kernels._columns import Columns
 
 _EXACT_NEIGHBOR_ROWS = 30_000  # up to here, the exact search is about as quick
+_FEW_FEATURES, _FEW_TREES, _TREES = 4, 4, 12  # either finds over 99% of the neighbours
+# Distances are kept from this many features on, with one more for every so many rows, if they take
+# at most a small share of the memory. For few rows, asking the system takes as long as the fit.
+_WIDE, _ROWS_A_FEATURE, _MEMORY_SHARE, _FEW_ROWS = 48, 12, 0.05, 1500
 
 
 def even_sums(Y: Array, weights: Array) -> Array:
@@ -92,7 +96,8 @@ class Training:
             elif key[1]:
                 found = core.nearest_neighbors(self.gram(source), n_neighbors, induced)
             else:
-                trees = 4 if len(self._features) <= 4 and not induced else 12
+                few = len(self._features) <= _FEW_FEATURES and not induced
+                trees = _FEW_TREES if few else _TREES
                 found = core.approximate_neighbors(
                     self.gram(source), n_neighbors, induced, trees, 0
                 )
@@ -120,7 +125,8 @@ class Training:
     @cached_property
     def _distances(self) -> Array | None:
         """The squared distances, for wide data, where they cost more than the rest of a fit."""
-        rows, wide = len(self.X), len(self._features) >= max(48, len(self.X) / 12)
-        if wide and (rows < 1500 or 8 * rows**2 < available_bytes() / 20):
+        rows = len(self.X)
+        wide = len(self._features) >= max(_WIDE, rows / _ROWS_A_FEATURE)
+        if wide and (rows < _FEW_ROWS or 8 * rows**2 < _MEMORY_SHARE * available_bytes()):
             return evaluate(squared_distance(self._features), self.X)
         return None

@@ -5,17 +5,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 
 from mtritc._estimators.base import KernelRegressor
 from mtritc._estimators.latent import LatentTransformer
 from mtritc._estimators.mtritc import MTRITC
-from mtritc._tuning.folds import Tunable
+from mtritc._estimators.tunable import Tunable
 from mtritc._tuning.search import Search
+from mtritc.kernels._named import has_gamma
 
 
 class PathSearchCV(Search):
-    """Tunes MTRITC or one of its rivals by cross-validation, and refits the best.
+    """Tunes MTRITC or one of its baselines by cross-validation, and refits the best.
 
     Parameters
     ----------
@@ -60,7 +61,7 @@ class PathSearchCV(Search):
     def _template(self) -> Tunable:
         if not isinstance(self.estimator, Tunable):
             raise TypeError(
-                f"PathSearchCV tunes MTRITC and its rivals, not {type(self.estimator).__name__}. "
+                f"PathSearchCV tunes MTRITC or a baseline, not {type(self.estimator).__name__}. "
                 "Use SVRCV for an SVR, or else scikit-learn's GridSearchCV."
             )
         return clone(self.estimator)
@@ -72,7 +73,7 @@ class PathSearchCV(Search):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.estimator.__sklearn_tags__().input_tags.pairwise
+        tags.input_tags.pairwise = get_tags(self.estimator).input_tags.pairwise
         return tags
 
 
@@ -139,5 +140,5 @@ class MTRITCCV(LatentTransformer, Search):
 
     def _grid(self) -> Mapping[str, Any]:
         grid = {"lambda1": self.lambda1s, "lambda3": self.lambda3s, "lambda4": self.lambda4s}
-        searchable = self.gammas is not None or self._template()._has_gamma()
+        searchable = self.gammas is not None or has_gamma(self.kernel)
         return grid | {"gamma": self.gammas} if searchable else grid

@@ -10,8 +10,11 @@ from sklearn.metrics import get_scorer
 
 from mtritc._frames.validation import Data
 from mtritc._model.scaling import Scaling
+from mtritc._solve.rows import Predictor
 from mtritc._util.types import Array
-from mtritc.metrics import rrmse
+from mtritc.metrics import defined_mean, rrmse
+
+_FEW_ROWS = 10  # fewer give no steady denominator, so the training rows' deviation takes its place
 
 
 @dataclass(eq=False)
@@ -27,13 +30,16 @@ class _Predicted(RegressorMixin, BaseEstimator):
         return self.predictions
 
 
-def fold_scorer(scoring: Any, train: Data, test: Data) -> Callable[[Array], float]:
-    """A function of the predictions for `test`, where higher is better. Unknown cells do not count.
+def row_scorer(scoring: Any, train: Data, test: Data) -> Callable[[Predictor], list[float]]:
+    """Each model's score on `test`, where higher is better. Unknown cells do not count.
 
-    It gives NaN where `scoring` is None and the fold has nothing to score.
+    It is NaN where `scoring` is None and the fold has nothing to score.
     """
-    if scoring is None:
-        return _negative_arrmse(train, test)
+    score = _negative_arrmse(train, test) if scoring is None else _sklearn_score(scoring, test)
+    return lambda predictor: [score(predictions) for predictions in predictor(test.X)]
+
+
+def _sklearn_score(scoring: Any, test: Data) -> Callable[[Array], float]:
     scorer = get_scorer(scoring)
     weighted = not np.all(test.weights == 1)
 
@@ -50,19 +56,15 @@ def fold_scorer(scoring: Any, train: Data, test: Data) -> Callable[[Array], floa
 
 
 def _negative_arrmse(train: Data, test: Data) -> Callable[[Array], float]:
-    if not test.weights.any():
-        return lambda predictions: np.nan
     scaling = Scaling.standard(train.Y, train.weights)
     rescale = np.where(scaling.scale > 0, 1.0, np.nan)
-    if len(test.Y) < 10:
-        # Too few rows for a steady denominator, so the training rows' spread takes its place.
+    if len(test.Y) < _FEW_ROWS:
         one_off = np.broadcast_to(np.nan_to_num(test.Y) + scaling.scale, test.Y.shape)
         with np.errstate(divide="ignore", invalid="ignore"):
             rescale /= rrmse(test.Y, one_off, scaling.mean, sample_weight=test.weights)
 
     def score(predictions: Array) -> float:
         errors = rescale * rrmse(test.Y, predictions, scaling.mean, sample_weight=test.weights)
-        errors = errors[np.isfinite(errors)]
-        return -float(errors.mean()) if errors.size else np.nan
+        return -defined_mean(np.where(np.isinf(errors), np.nan, errors))
 
     return score

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
 from mtritc import evaluate
-from mtritc._util.types import Indices
+from mtritc._tuning.splits import Split, draw_splits
 from mtritc._util.wording import count
 from mtritc.cli._models import OFFERS, TableModel
 from mtritc.cli._terminal import shows_progress
@@ -17,7 +16,7 @@ from mtritc.cli.report.comparison import Comparison
 from mtritc.cli.tables.examples import Examples
 
 
-def make_folds(data: Examples, most: int, seed: int) -> tuple[list[tuple[Indices, Indices]], str]:
+def make_folds(data: Examples, most: int, seed: int) -> tuple[list[Split], str]:
     """Up to `most` pairs of training and test rows, and how they were made, in words.
 
     Rows of one group, or of one moment, are never on both sides. The latest fold comes first.
@@ -30,12 +29,10 @@ def make_folds(data: Examples, most: int, seed: int) -> tuple[list[tuple[Indices
         raise ValueError(f"There are too few {what} to hold some out.")
     folds = int(min(most, available))
     if key is None:
-        return list(KFold(folds, shuffle=True, random_state=seed).split(units)), "shuffled folds"
+        return draw_splits(len(units), folds, seed=seed), "shuffled folds"
     if data.times is None:
-        return list(GroupKFold(folds).split(units, groups=units)), f"folds grouped by {key.name}"
-    moments = TimeSeriesSplit(folds).split(np.arange(units.max() + 1))
-    pairs = [tuple(np.flatnonzero(np.isin(units, part)) for part in pair) for pair in moments]
-    return [(train, test) for train, test in pairs[::-1]], f"folds ordered by {key.name}"
+        return draw_splits(len(units), folds, units, seed=seed), f"folds grouped by {key.name}"
+    return draw_splits(len(units), folds, time=units), f"folds ordered by {key.name}"
 
 
 def compare(

@@ -13,6 +13,8 @@ from mtritc._util.parameters import check_number
 from mtritc._util.types import Array
 from mtritc.kernels._columns import Columns
 
+_MOST_TERMS = 10_000  # a product of sums grows exponentially with its depth
+
 
 class Kernel(BaseEstimator):
     """A kernel. It has `get_params`, so a search can reach inside it, as `kernel__left__gamma`."""
@@ -25,9 +27,10 @@ class Kernel(BaseEstimator):
 
     def reserved(self, count: int, names: Sequence[str] | None) -> frozenset[int]:
         """The columns that hold row numbers for a `Precomputed` kernel, and are not features."""
-        return frozenset().union(*(part.reserved(count, names) for part in self._parts()))
+        return frozenset().union(*(part.reserved(count, names) for part in self.parts()))
 
-    def _parts(self) -> Iterator["Kernel"]:
+    def parts(self) -> Iterator["Kernel"]:
+        """The kernels that this one is made of."""
         return (value for value in vars(self).values() if isinstance(value, Kernel))
 
     def __call__(self, X: ArrayLike, Z: ArrayLike | None = None) -> Array:
@@ -72,8 +75,8 @@ class Product(_Pair):
 
     def terms(self, data: Columns) -> Terms:
         left, right = self.left.terms(data), self.right.terms(data)
-        if len(left) * len(right) > 10_000:
-            raise ValueError("This product of sums of kernels expands to more than 10,000 terms.")
+        if len(left) * len(right) > _MOST_TERMS:
+            raise ValueError(f"This product of sums expands to more than {_MOST_TERMS:,} terms.")
         return tuple(Term(a.weight * b.weight, a.factors + b.factors) for a in left for b in right)
 
 
@@ -87,3 +90,13 @@ class Scaled(Kernel):
     def terms(self, data: Columns) -> Terms:
         weight = check_number("A kernel's multiplier", self.weight)
         return tuple(Term(weight * term.weight, term.factors) for term in self.kernel.terms(data))
+
+
+class FittedKernel(Kernel):
+    """An estimator's `kernel_`, whose widths and columns were settled on the training rows."""
+
+    def __init__(self, settled: Terms) -> None:
+        self.settled = settled
+
+    def terms(self, data: Columns) -> Terms:
+        return self.settled

@@ -101,3 +101,10 @@ class Polynomial(_Builtin):
         degree = check_count("degree", self.degree)
         coef0 = check_number("coef0", self.coef0, zero=True)
         return single(replace(self._factor(data, "dot", "polynomial"), degree=degree, coef0=coef0))
+
+
+class Sigmoid(_Builtin):
+    """tanh(Σⱼ gammaⱼ xⱼ zⱼ), for libsvm's sake. It breaks Mercer's condition, so is not public."""
+
+    def terms(self, data: Columns) -> Terms:
+        return single(self._factor(data, "dot", "sigmoid"))

@@ -12,7 +12,10 @@ from mtritc._util.types import Array, Indices
 from mtritc.kernels._base import Kernel
 from mtritc.kernels._columns import Columns, Features, column_indices
 
-_SLACK = 1e-6  # a matrix that was computed in float32 passes
+_ROUNDING = 1e-6  # a matrix that was computed in float32 passes
+_MATRIX_SAMPLE = 1000  # rows that are tested for semi-definiteness, which takes cubic time
+_FUNCTION_SAMPLE = 200  # fewer, since a user's function may be slow
+_STRIP = 256  # rows compared with their transpose at a time, so that K is not copied
 
 
 def _spread_rows(count: int, most: int) -> Indices:
@@ -20,19 +23,19 @@ def _spread_rows(count: int, most: int) -> Indices:
 
 
 def check_mercer(K: Array, what: str) -> None:
-    """Raises unless K is square, finite, symmetric and, on up to 1,000 rows, semi-definite."""
+    """Raises unless K is square, finite, symmetric and, on a sample of rows, semi-definite."""
     if K.ndim != 2 or K.shape[0] != K.shape[1]:
         raise ValueError(f"{what} must be square, but its shape is {K.shape}.")
     size = max(K.max(), -K.min())
     if not np.isfinite(size):
         raise ValueError(f"{what} contains NaN or infinity.")
-    for first in range(0, len(K), 256):
-        strip = slice(first, first + 256)
-        if np.abs(K[strip, first:] - K[first:, strip].T).max() > 10 * _SLACK * size:
+    for first in range(0, len(K), _STRIP):
+        strip = slice(first, first + _STRIP)
+        if np.abs(K[strip, first:] - K[first:, strip].T).max() > 10 * _ROUNDING * size:
             raise ValueError(f"{what} is not symmetric.")
-    rows = _spread_rows(len(K), 1000)
+    rows = _spread_rows(len(K), _MATRIX_SAMPLE)
     sample = K[np.ix_(rows, rows)]
-    sample.flat[:: len(rows) + 1] += _SLACK * size * np.sqrt(len(rows)) + 1e-300
+    sample.flat[:: len(rows) + 1] += _ROUNDING * size * np.sqrt(len(rows)) + 1e-300
     if scipy.linalg.lapack.dpotrf(sample, overwrite_a=True)[1] != 0:
         raise ValueError(f"{what} is not positive semi-definite, so it breaks Mercer's condition.")
 
@@ -64,7 +67,7 @@ class Custom(Kernel):
 
     def terms(self, data: Columns) -> Terms:
         features, function = data.select(self.features), _Checked(self.function)
-        sample = data.X[_spread_rows(len(data.X), 200)][:, list(features)]
+        sample = data.X[_spread_rows(len(data.X), _FUNCTION_SAMPLE)][:, list(features)]
         check_mercer(function(sample, sample), "The kernel function's matrix")
         return single(Factor("table", "identity", features, function=function))
 

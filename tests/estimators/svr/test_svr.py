@@ -206,3 +206,10 @@ def test_a_wide_tube_leaves_only_the_intercept():
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(ValueError, match=message):
         SVR(**settings).fit(*friedman(30))
+
+
+def test_polynomial_is_another_name_for_poly(rng):
+    X, y = rng.normal(size=(40, 3)), rng.normal(size=40)
+    expected = svm.SVR(kernel="poly", coef0=1, tol=1e-6).fit(X, y).predict(X)
+    ours = SVR(kernel="polynomial", coef0=1, tol=1e-6).fit(X, y)
+    assert_allclose(ours.predict(X), expected, atol=1e-3)

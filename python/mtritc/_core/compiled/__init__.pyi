@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
 
+from mtritc._core.compiled import baselines as baselines
 from mtritc._core.compiled import learning as learning
-from mtritc._core.compiled import rivals as rivals
 from mtritc._core.compiled import svr as svr
 from mtritc._util.types import Array, Indices
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from mtritc._estimators.axes import Axis
 from mtritc._estimators.baselines.ridge import typical_norm
 from mtritc._estimators.latent import LatentRegressor
 from mtritc._estimators.mtritc import lambda1_axis
+from mtritc._estimators.tunable import Axis
 from mtritc._solve.path import Penalty
 from mtritc._solve.training import Training
 from mtritc._util.parameters import check_number
@@ -23,7 +23,7 @@ class MMR(LatentRegressor):
     are N times the above, like the other models' sums of squares.
     """
 
-    _strength = "alpha"
+    path_parameter = "alpha"
 
     def __init__(
         self,
@@ -58,16 +58,16 @@ class MMR(LatentRegressor):
             raise ValueError("nuclear or frobenius must be positive, or U grows without bound.")
         return penalty
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         rows, norm = float(training.weights.sum()), typical_norm(training)
         _, nuclear, frobenius = self._penalty(training)
         if nuclear == 0:  # OKL, whose alpha is the geometric mean of the two penalties
-            axes = {"alpha": Axis((0.25 * norm) ** 2 / frobenius / rows, 2.0, reach=50)}
+            axes = {"alpha": Axis((0.25 * norm) ** 2 / frobenius / rows, 2.0, max_steps=50)}
         else:
             path = lambda1_axis(nuclear, training)
             length = (2 * path.start * norm**2 / nuclear) ** (1 / 3)  # of a typical column of U
             axes = {
-                "alpha": Axis(path.start / rows, path.factor, path.reach),
-                "frobenius": Axis(nuclear / length / rows, 10**0.5, 6, zero=True, drags=-0.5),
+                "alpha": Axis(path.start / rows, path.factor, path.max_steps),
+                "frobenius": Axis(nuclear / length / rows, 10**0.5, 6, zero=True, coupling=-0.5),
             }
-        return super()._search_axes(training) | axes
+        return axes

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from mtritc._estimators.axes import Axis
 from mtritc._estimators.latent import LatentRegressor
 from mtritc._estimators.mtritc import lambda1_axis, sparse_penalty
+from mtritc._estimators.tunable import Axis
 from mtritc._solve.path import Penalty
 from mtritc._solve.training import Training
 
@@ -18,7 +18,7 @@ class MSLR(LatentRegressor):
     He and Sun (2024). The parameters and the attributes are MTRITC's.
     """
 
-    _strength = "lambda1"
+    path_parameter = "lambda1"
 
     def __init__(
         self,
@@ -44,5 +44,5 @@ class MSLR(LatentRegressor):
     def _penalty(self, training: Training) -> Penalty:
         return sparse_penalty(self.lambda1, self.lambda2, training)
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
-        return super()._search_axes(training) | {"lambda1": lambda1_axis(self.lambda2, training)}
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
+        return {"lambda1": lambda1_axis(self.lambda2, training)}

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mtritc._core import core
-from mtritc._estimators.axes import Axis
 from mtritc._estimators.baselines.warm import WarmRegressor
+from mtritc._estimators.tunable import Axis
 from mtritc._model.form import FittedForm
 from mtritc._model.terms import Terms
 from mtritc._solve.training import Training
@@ -47,7 +47,7 @@ class MSVR(WarmRegressor):
         As in MTRITC.
     """
 
-    _strength = "C"
+    path_parameter = "C"
 
     def __init__(
         self,
@@ -65,25 +65,25 @@ class MSVR(WarmRegressor):
         self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
         self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
 
-    def _solver(self, training: Training, terms: Terms) -> core.rivals.Msvr:
+    def _solver(self, training: Training, terms: Terms) -> core.baselines.Msvr:
         gram = training.gram(terms)
-        return core.rivals.Msvr(gram, available_bytes(), training.Y, training.weights)
+        return core.baselines.Msvr(gram, available_bytes(), training.Y, training.weights)
 
     def _penalties(self, training: Training) -> tuple[float, float]:
         return check_number("C", self.C), check_number("epsilon", self.epsilon, zero=True)
 
-    def _form(self, solver: core.rivals.Msvr, training: Training, terms: Terms) -> FittedForm:
+    def _form(self, solver: core.baselines.Msvr, training: Training, terms: Terms) -> FittedForm:
         outputs = replace(training.outputs, mean=training.outputs.invert(solver.intercept()))
         return replace(training.form(terms, solver.coefficients()), outputs=outputs)
 
-    def _describe(self, solver: core.rivals.Msvr, training: Training) -> None:
+    def _describe(self, solver: core.baselines.Msvr, training: Training) -> None:
         self.dual_coef_, self.intercept_ = solver.coefficients().T, solver.intercept()
         self.centers_ = training.X
         self.support_ = np.flatnonzero(np.linalg.norm(solver.residuals(), axis=1) > self.epsilon)
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         spread = float(np.sqrt(training.Y.var(axis=0).sum())) or 1.0  # of a row of Y
-        return super()._search_axes(training) | {
-            "C": Axis(2 / float(training.weights.mean()), 0.5, reach=20),
-            "epsilon": Axis(0.25 * spread, 2**0.5, reach=6, zero=True),
+        return {
+            "C": Axis(2 / float(training.weights.mean()), 0.5, max_steps=20),
+            "epsilon": Axis(0.25 * spread, 2**0.5, max_steps=6, zero=True),
         }

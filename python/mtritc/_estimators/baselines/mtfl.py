@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from mtritc._core import core
-from mtritc._estimators.axes import Axis
 from mtritc._estimators.baselines.warm import WarmRegressor
+from mtritc._estimators.tunable import Axis
 from mtritc._model.form import Component, FittedForm
 from mtritc._model.terms import Terms
 from mtritc._solve.training import Training
@@ -47,7 +47,7 @@ class RobustMTFL(WarmRegressor):
         As in MTRITC.
     """
 
-    _strength = "alpha"
+    path_parameter = "alpha"
 
     def __init__(
         self,
@@ -65,14 +65,14 @@ class RobustMTFL(WarmRegressor):
     def _kernel(self) -> Kernel:
         return Linear()
 
-    def _solver(self, training: Training, terms: Terms) -> core.rivals.Mtfl:
+    def _solver(self, training: Training, terms: Terms) -> core.baselines.Mtfl:
         needed, memory = 16.0 * (training.X.size + min(training.X.shape) ** 2), available_bytes()
         if needed > memory:
             raise MemoryError(
                 f"RobustMTFL needs {needed / 1e9:.2f} GB for an X of shape {training.X.shape}, "
                 f"but {memory / 1e9:.2f} GB is available."
             )
-        return core.rivals.Mtfl(training.X, training.Y, training.weights)
+        return core.baselines.Mtfl(training.X, training.Y, training.weights)
 
     def _penalties(self, training: Training) -> tuple[float, float]:
         def settle(name: str) -> float:
@@ -82,23 +82,23 @@ class RobustMTFL(WarmRegressor):
 
         return settle("alpha"), settle("outlier_alpha")
 
-    def _form(self, solver: core.rivals.Mtfl, training: Training, terms: Terms) -> FittedForm:
+    def _form(self, solver: core.baselines.Mtfl, training: Training, terms: Terms) -> FittedForm:
         # A linear kernel whose centres are the targets' weight vectors.
         weights = np.ascontiguousarray((solver.shared() + solver.outliers()).T)
         component = Component(terms, weights, np.eye(len(weights)))
         return FittedForm(training.inputs, (component,), training.outputs, training.flat)
 
-    def _describe(self, solver: core.rivals.Mtfl, training: Training) -> None:
+    def _describe(self, solver: core.baselines.Mtfl, training: Training) -> None:
         self.shared_coef_, self.outlier_coef_ = solver.shared().T, solver.outliers().T
         per_unit = replace(training.inputs, mean=np.zeros_like(self.x_mean_))
         self.coef_ = self.y_scale_[:, None] * per_unit.apply(self.shared_coef_ + self.outlier_coef_)
         self.intercept_ = self.y_mean_ - self.coef_ @ self.x_mean_
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         starts = _scales(training)
         return {
-            "alpha": Axis(starts["alpha"], 2**0.5, reach=30),
-            "outlier_alpha": Axis(starts["outlier_alpha"], 2**0.5, reach=30, drags=1.0),
+            "alpha": Axis(starts["alpha"], 2**0.5, max_steps=30),
+            "outlier_alpha": Axis(starts["outlier_alpha"], 2**0.5, max_steps=30, coupling=1.0),
         }
 
 

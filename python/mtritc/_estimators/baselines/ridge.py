@@ -1,9 +1,9 @@
-"""The two rivals with a single penalty."""
+"""The two baselines with a single penalty."""
 
 from typing import Any
 
-from mtritc._estimators.axes import Axis
 from mtritc._estimators.latent import LatentRegressor
+from mtritc._estimators.tunable import Axis
 from mtritc._solve.path import Penalty
 from mtritc._solve.training import Training
 from mtritc._util.parameters import check_number
@@ -15,7 +15,7 @@ def typical_norm(training: Training) -> float:
 
 
 class _OnePenalty(LatentRegressor):
-    _strength = "alpha"
+    path_parameter = "alpha"
 
     def __init__(
         self,
@@ -48,9 +48,9 @@ class MKRR(_OnePenalty):
     def _penalty(self, training: Training) -> Penalty:
         return Penalty(check_number("alpha", self.alpha))
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         start = 0.25 * float(training.weights.mean())
-        return super()._search_axes(training) | {"alpha": Axis(start, 2.0, reach=30)}
+        return {"alpha": Axis(start, 2.0, max_steps=30)}
 
 
 class OKL(_OnePenalty):
@@ -66,6 +66,6 @@ class OKL(_OnePenalty):
         alpha = check_number("alpha", self.alpha)
         return Penalty(alpha, frobenius=alpha)
 
-    def _search_axes(self, training: Training) -> dict[str, Axis]:
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         start = 0.25 * typical_norm(training)  # a direction of norm s takes the ridge alpha / s
-        return super()._search_axes(training) | {"alpha": Axis(start, 2**0.5, reach=50)}
+        return {"alpha": Axis(start, 2**0.5, max_steps=50)}

@@ -1,29 +1,36 @@
-"""The rivals with a solver of their own, which starts each fit on a path from the one before."""
+"""The baselines with a solver of their own, which starts each fit on a path from the one before."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from mtritc._core import core
 from mtritc._estimators.base import KernelRegressor
-from mtritc._frames.validation import Data
+from mtritc._estimators.tunable import Axis
 from mtritc._model.form import FittedForm
 from mtritc._model.terms import Terms
+from mtritc._solve.rows import Predictor, Rows, predict_alone
 from mtritc._solve.training import Training
 from mtritc._util.parameters import check_choice, check_count, check_number
 from mtritc._util.progress import progress_bar
-from mtritc.kernels import Kernel
 
-_Self = TypeVar("_Self", bound="WarmRegressor")
+
+class _Solver(NamedTuple):
+    compiled: Any
+    training: Training
+    terms: Terms
 
 
 class WarmRegressor(KernelRegressor):
-    """A subclass gives its compiled solver, that solver's two penalties, and how to read it."""
+    """A subclass gives its compiled solver, that solver's two penalties, and how to read it.
 
-    _strength: ClassVar[str]
+    It is Tunable.
+    """
+
+    path_parameter: ClassVar[str]
 
     standardize: bool
     tol: float
@@ -36,6 +43,9 @@ class WarmRegressor(KernelRegressor):
     def _penalties(self, training: Training) -> tuple[float, float]:
         raise NotImplementedError
 
+    def _penalty_axes(self, training: Training) -> dict[str, Axis]:
+        raise NotImplementedError
+
     def _form(self, solver: Any, training: Training, terms: Terms) -> FittedForm:
         raise NotImplementedError
 
@@ -43,42 +53,55 @@ class WarmRegressor(KernelRegressor):
         """Sets the fitted attributes that are particular to the model."""
         raise NotImplementedError
 
-    def fit(
-        self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> _Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or a matrix, to X. Rows whose weight is zero are left out."""
-        data, kernel = self._read(X, y, sample_weight)
-        training, terms, solver = self._set_up(data, kernel)
+        rows = self.read_rows(X, y, sample_weight)
+        solver, training, terms = self.path_solver(rows)
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
-            summary = self._solve(solver, training, 1.0, advance)
+            summary = solver.solve(*self.path_point(rows, 1.0), advance)
 
         self.objective_, self.optimality_ = summary.objective, summary.error
         self.n_iter_ = summary.iterations
-        self.x_mean_, self.x_scale_ = training.inputs.mean, training.inputs.scale
         self.y_mean_, self.y_scale_ = training.outputs.mean, training.outputs.scale
-        self._describe(solver, training)
         self._keep(self._form(solver, training, terms))
+        self._describe(solver, training)
         if not summary.converged:
             warnings.warn(
                 f"{type(self).__name__} did not reach tol={self.tol} in max_iter={self.max_iter} "
-                f"steps. Raise either, or bring {self._strength} nearer to its default.",
+                f"steps. Raise either, or bring {self.path_parameter} nearer to its default.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
         return self
 
-    def _set_up(self, data: Data, kernel: Kernel) -> tuple[Training, Terms, Any]:
-        check_choice("standardize", self.standardize, (True, False))
-        training = Training(data, kernel, self.standardize)
-        terms = kernel.terms(training.columns)
-        return training, terms, self._solver(training, terms)
+    def read_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        """See Tunable."""
+        return Rows(*self._read(X, y, sample_weight))
 
-    def _solve(
-        self,
-        solver: Any,
-        training: Training,
-        slack: float,
-        progress: Callable[[int], object] | None = None,
-    ) -> core.rivals.Summary:
-        limits = slack * check_number("tol", self.tol), check_count("max_iter", self.max_iter)
-        return solver.solve(*self._penalties(training), *limits, progress)
+    def search_axes(self, rows: Rows) -> dict[str, Axis]:
+        """See Tunable."""
+        training = self._training(rows)
+        return self._kernel_axes(training) | self._penalty_axes(training)
+
+    def path_solver(self, rows: Rows) -> _Solver:
+        """See Tunable."""
+        training = self._training(rows)
+        terms = self._kernel_on(rows).terms(training.columns)
+        return _Solver(self._solver(training, terms), training, terms)
+
+    def path_point(self, rows: Rows, tolerance_factor: float) -> tuple[float, float, float, int]:
+        """See Tunable. These are the arguments of the compiled `solve`."""
+        tol = tolerance_factor * check_number("tol", self.tol)
+        return *self._penalties(self._training(rows)), tol, check_count("max_iter", self.max_iter)
+
+    def fit_path(
+        self, solver: _Solver, points: Sequence[Any]
+    ) -> Iterator[tuple[list[int], Predictor]]:
+        """See Tunable."""
+        for position, point in enumerate(points):
+            solver.compiled.solve(*point, None)
+            yield [position], partial(predict_alone, self._form(*solver))
+
+    def _training(self, rows: Rows) -> Training:
+        check_choice("standardize", self.standardize, (True, False))
+        return rows.training(self.standardize)

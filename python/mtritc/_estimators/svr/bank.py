@@ -14,6 +14,9 @@ from mtritc.kernels import RBF, Kernel, Laplacian, Linear
 from mtritc.kernels._columns import Columns
 from mtritc.kernels._named import as_kernel
 
+_SINGLE_FEATURES = 32  # kernels on one column each, or on one run of columns
+_SUBSETS = 16  # kernels on all but one run, and as many on random halves
+
 
 def default_kernels(columns: Columns) -> list[Kernel]:
     """At most 69 kernels on the columns that vary. docs/svr.md lists them.
@@ -33,8 +36,8 @@ def default_kernels(columns: Columns) -> list[Kernel]:
         )
 
     def laplacian(features: Sequence[int], width: float) -> Kernel:
-        spread = float(columns.deviations[list(features)].sum())
-        return Laplacian(1 / (width * spread), list(features))
+        deviation = float(columns.deviations[list(features)].sum())
+        return Laplacian(1 / (width * deviation), list(features))
 
     def groups(most: int) -> list[list[int]]:
         return [part.tolist() for part in np.array_split(varying, min(most, len(varying)))]
@@ -47,11 +50,11 @@ def default_kernels(columns: Columns) -> list[Kernel]:
         rbf(every),
         laplacian(every, 8),
     ]
-    kernels += [laplacian(group, 4) for group in groups(32)]
+    kernels += [laplacian(group, 4) for group in groups(_SINGLE_FEATURES)]
     if len(every) > 2:
         random = np.random.RandomState(0)  # its stream is the same in every version of NumPy
-        halves = [random.permutation(every)[: max(2, len(every) // 2)] for _ in range(16)]
-        all_but = [np.setdiff1d(every, group) for group in groups(16)]
+        halves = [random.permutation(every)[: max(2, len(every) // 2)] for _ in range(_SUBSETS)]
+        all_but = [np.setdiff1d(every, group) for group in groups(_SUBSETS)]
         subsets = dict.fromkeys(tuple(sorted(subset.tolist())) for subset in all_but + halves)
         kernels += [rbf(subset) for subset in subsets]
     return kernels
@@ -67,7 +70,7 @@ class KernelList(Kernel):
             raise ValueError("A matrix joins a bank as mtritc.kernels.Precomputed(matrix).")
         self.kernels = [as_kernel(kernel) for kernel in kernels or ()]
 
-    def _parts(self) -> Iterator[Kernel]:
+    def parts(self) -> Iterator[Kernel]:
         return iter(self.kernels)
 
 

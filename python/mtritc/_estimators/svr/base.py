@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from mtritc._core import core
 from mtritc._estimators.base import KernelRegressor
@@ -14,18 +13,8 @@ from mtritc._model.form import Component, FittedForm
 from mtritc._model.terms import Terms
 from mtritc._util.memory import available_bytes
 from mtritc._util.parameters import check_number
-from mtritc.kernels import Kernel
-from mtritc.kernels._columns import Columns
 
-
-class Settled(Kernel):
-    """A kernel whose widths and columns were settled on the training rows."""
-
-    def __init__(self, settled: Terms) -> None:
-        self.settled = settled
-
-    def terms(self, data: Columns) -> Terms:
-        return self.settled
+_SMALL_CACHE = 2**28  # bytes. It is taken on trust: asking the system takes as long as a small fit.
 
 
 def cache_bytes(cache_size: float | None) -> float:
@@ -33,7 +22,7 @@ def cache_bytes(cache_size: float | None) -> float:
     if cache_size is None:
         return available_bytes() / 3
     wanted = check_number("cache_size", cache_size) * 2**20
-    return wanted if wanted <= 2**28 else min(wanted, available_bytes())
+    return wanted if wanted <= _SMALL_CACHE else min(wanted, available_bytes())
 
 
 class SupportVectorRegressor(KernelRegressor):
@@ -41,23 +30,14 @@ class SupportVectorRegressor(KernelRegressor):
 
     tol: float
 
-    @property
-    def kernel_(self) -> Kernel:
-        """The fitted kernel, to be called on rows in the units of `support_vectors_`."""
-        check_is_fitted(self)
-        if self._is_precomputed():
-            raise AttributeError("There is no kernel_ with a precomputed kernel.")
-        return Settled(self.form_.components[0].terms)
-
     def _keep_solution(self, rows: DistinctRows, terms: Terms, fit: core.svr.Fit) -> None:
-        beta = rows.spread(fit.beta)
+        beta = rows.share_out(fit.beta)
         self.support_ = np.flatnonzero(beta.any(axis=0)).astype(np.int32)
         self.dual_coef_, self.intercept_ = beta[:, self.support_], np.array(fit.intercept)
         self.n_support_ = np.array([len(self.support_)], np.int32)
         self.shape_fit_ = (len(rows.given.X), self.n_features_in_)
         self.fit_status_ = int(fit.stop != core.svr.Stop.converged)
         self.n_iter_ = max(fit.iterations)
-        self.x_mean_, self.x_scale_ = rows.inputs.mean, rows.inputs.scale
         self.y_mean_, self.y_scale_ = rows.outputs.mean, rows.outputs.scale
 
         centers = rows.X[rows.position[self.support_]]

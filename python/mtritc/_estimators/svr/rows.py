@@ -5,16 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from mtritc._frames.validation import Data
+from mtritc._solve.distinct import distinct_rows
 from mtritc._solve.training import Training
 from mtritc._util.types import Array, Indices
 from mtritc.kernels import Kernel
-
-
-def _row_order(table: Array) -> Indices:
-    """As `np.lexsort` from the first column on, which would sort once for each column."""
-    bits = np.add(table, 0.0, order="C").view(np.int64)  # without −0
-    keys = (bits ^ (bits >> 63 | np.int64(-(2**63)))).astype(">i8")  # their bytes sort as they do
-    return np.argsort(keys.view(f"V{8 * table.shape[1]}")[:, 0], kind="stable")
 
 
 class DistinctRows(Training):
@@ -26,16 +20,11 @@ class DistinctRows(Training):
 
     def __init__(self, data: Data, kernel: Kernel, standardize: bool) -> None:
         kept = np.flatnonzero(data.weights)
-        table = np.hstack([data.X, data.Y])[kept]
-        order = _row_order(table)
-        table = table[order]
-        is_first = np.r_[True, (table[1:] != table[:-1]).any(axis=1)]
-
         self.given = data
         self.position = np.zeros(len(data.X), np.intp)  # of each given row that has weight
-        self.position[kept[order]] = np.cumsum(is_first) - 1
+        first, self.position[kept] = distinct_rows(np.hstack([data.X, data.Y])[kept])
         weights = np.asarray(np.bincount(self.position, data.weights), float)
-        distinct = replace(data.rows(kept[order[is_first]]), weights=weights)
+        distinct = replace(data.rows(kept[first]), weights=weights)
         super().__init__(distinct, kernel, standardize)
 
     def weights_of(self, rows: Indices) -> Array:
@@ -43,6 +32,6 @@ class DistinctRows(Training):
         sums = np.bincount(self.position[rows], self.given.weights[rows], len(self.X))
         return np.asarray(sums, float)
 
-    def spread(self, beta: Array) -> Array:
+    def share_out(self, beta: Array) -> Array:
         """β (targets × distinct rows) on the given rows: copies share it by their weights."""
         return beta[:, self.position] * (self.given.weights / self.weights[self.position])

@@ -1,5 +1,6 @@
 """SVR, with the interface of scikit-learn's."""
 
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,23 +12,15 @@ from sklearn.utils import Tags, gen_batches
 from mtritc._core import core
 from mtritc._estimators.svr.base import SupportVectorRegressor, cache_bytes
 from mtritc._estimators.svr.rows import DistinctRows
-from mtritc._model.terms import Factor, Terms, gram, single
+from mtritc._model.terms import Factor, gram, single
 from mtritc._util.memory import available_bytes
 from mtritc._util.parameters import check_choice, check_number
 from mtritc._util.progress import progress_bar
 from mtritc._util.types import Array
-from mtritc.kernels import Kernel, Linear
-from mtritc.kernels._named import as_kernel
+from mtritc.kernels import Kernel
+from mtritc.kernels._named import as_kernel, has_gamma
 
-# As a metric and a profile. libsvm's parameters need not meet Mercer's condition, so these kernels
-# are not built through mtritc.kernels.
-_NAMED = {
-    "rbf": ("squared_euclidean", "exponential"),
-    "poly": ("dot", "polynomial"),
-    "sigmoid": ("dot", "sigmoid"),
-    "laplacian": ("manhattan", "exponential"),
-    "matern": ("squared_euclidean", "matern32"),
-}
+_BATCH_CELLS = 2**22  # of a sparse X that are made dense at a time, to predict
 
 
 def _check_whole(name: str, value: object, least: int, most: int) -> int:
@@ -43,8 +36,8 @@ class SVR(SupportVectorRegressor):
 
     Parameters
     ----------
-    kernel : "rbf", "linear", "poly", "sigmoid", "laplacian", "matern", "precomputed", a function
-        of two matrices, or an object from `mtritc.kernels`.
+    kernel : "rbf", "linear", "poly" or "polynomial", "sigmoid", "laplacian", "matern",
+        "precomputed", a function of two matrices, or an object from `mtritc.kernels`.
     degree : of "poly".
     gamma : of a kernel given by name: a number, "scale" for 1 / (n_features · X.var()), or "auto"
         for 1 / n_features.
@@ -108,7 +101,9 @@ class SVR(SupportVectorRegressor):
         )
         data, kernel = self._read(_dense(X), y, sample_weight)
         rows = DistinctRows(data, kernel, standardize=False)
-        terms = self._named_terms(data.X) if self._has_gamma() else kernel.terms(rows.columns)
+        terms = kernel.terms(rows.columns)
+        if has_gamma(self.kernel):
+            terms = single(self._as_in_libsvm(terms[0].factors[0], data.X))
         path = core.svr.SvrPath(gram(terms, rows.X), rows.Y, rows.weights[None], options, False)
         with progress_bar(self.verbose, "SVR", " rounds") as advance:
             (fit,) = path.solve(C, epsilon, advance)
@@ -120,7 +115,7 @@ class SVR(SupportVectorRegressor):
         predict = super().predict
         if not scipy.sparse.issparse(X) or X.ndim != 2 or 0 in X.shape:
             return predict(_dense(X))
-        X, step = X.tocsr(), max(1, 2**22 // X.shape[1])
+        X, step = X.tocsr(), max(1, _BATCH_CELLS // X.shape[1])
         return np.concatenate(
             [predict(X[rows].toarray()) for rows in gen_batches(X.shape[0], step)]
         )
@@ -132,16 +127,13 @@ class SVR(SupportVectorRegressor):
             raise AttributeError("coef_ is only available when using a linear kernel")
         return self.dual_coef_ @ self.support_vectors_
 
-    def _has_gamma(self) -> bool:
-        return isinstance(self.kernel, str) and self.kernel in _NAMED
-
     def _kernel(self) -> Kernel:
         if isinstance(self.kernel, str):
-            check_choice("kernel", self.kernel, (*_NAMED, "linear", "precomputed"))
-            return Linear()  # it reserves no column, and `_named_terms` replaces it if need be
+            return as_kernel(self.kernel, 1.0, indefinite=True)  # `_as_in_libsvm` sets its gamma
         return as_kernel(self.kernel, self.gamma if isinstance(self.kernel, Kernel) else "scale")
 
-    def _named_terms(self, X: Array) -> Terms:
+    def _as_in_libsvm(self, factor: Factor, X: Array) -> Factor:
+        """With gamma, coef0 and degree, which here need not meet Mercer's condition."""
         if not (isinstance(self.coef0, Real) and np.isfinite(float(self.coef0))):
             raise ValueError(f"coef0 must be a finite number, not {self.coef0!r}.")
         if isinstance(self.gamma, str):
@@ -153,10 +145,8 @@ class SVR(SupportVectorRegressor):
             gamma = 1 / (X.shape[1] * variance) if variance > 1e-300 else 1.0
         else:
             gamma = check_number("gamma", self.gamma, zero=True)
-        metric, profile = _NAMED[self.kernel]
         degree = _check_whole("degree", self.degree, 0, 2**31 - 1)
-        features = tuple(range(X.shape[1]))
-        return single(Factor(metric, profile, features, gamma, (), float(self.coef0), degree))
+        return replace(factor, gamma=gamma, coef0=float(self.coef0), degree=degree)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -2,11 +2,11 @@
 
 #include "common/matrix.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 
-/// MSVR's loss, ½ Σᵢ stiffnessᵢ max(0, ‖eᵢ‖ − epsilon)², on the rows eᵢ of the residuals E.
+/// MSVR's loss, ½ Σᵢ costsᵢ max(0, ‖eᵢ‖ − epsilon)², on the rows eᵢ of the residuals E.
 struct TubeLoss {
-  Vector stiffness;  ///< 2 C times each row's weight
+  Vector costs;  ///< 2 C times each row's weight
   double epsilon = 0;
 
   [[nodiscard]] double value(const Matrix& E) const;
@@ -17,9 +17,9 @@ struct TubeLoss {
   /// The mean eigenvalue of each row's Hessian, from its `weights`.
   [[nodiscard]] Vector curvatures(const Vector& weights, Index targets) const;
 
-  /// The t ≥ 0 that minimises value(E − t D) + slope · t + ½ bend · t².
+  /// The t ≥ 0 that minimises value(E − t D) + slope · t + ½ curvature · t².
   [[nodiscard]] double line_search(const Matrix& E, const Matrix& D, double slope,
-                                   double bend) const;
+                                   double curvature) const;
 };
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

@@ -1,8 +1,8 @@
+#include "baselines/msvr.hpp"
+#include "baselines/mtfl.hpp"
 #include "bindings/bindings.hpp"
-#include "rivals/msvr.hpp"
-#include "rivals/mtfl.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 namespace {
 
 template <class Solver>
@@ -41,7 +41,7 @@ void bind(py::module_& module) {
       .def("outliers", &Mtfl::outliers, copy);
 }
 
-const Submodule registered("rivals", &bind);
+const Submodule registered("baselines", &bind);
 
 }  // namespace
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

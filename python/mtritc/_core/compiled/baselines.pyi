@@ -1,4 +1,4 @@
-"""MSVR's and RobustMTFL's solvers. The headers under cpp/rivals/ give the contracts."""
+"""MSVR's and RobustMTFL's solvers. The headers under cpp/baselines/ give the contracts."""
 
 from collections.abc import Callable
 

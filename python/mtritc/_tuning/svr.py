@@ -1,27 +1,36 @@
 """Support vector regression that finds its own C, ε and gamma."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.model_selection import ParameterGrid
 
 from mtritc._core import core
 from mtritc._estimators.svr.bank import Bank, KernelList
 from mtritc._estimators.svr.base import cache_bytes
-from mtritc._estimators.svr.folds import Folds
-from mtritc._estimators.svr.ladder import Ladder, ladder, search
 from mtritc._estimators.svr.multiple import MAX_WEIGHT_STEPS, BankRegressor
 from mtritc._estimators.svr.rows import DistinctRows
+from mtritc._estimators.tunable import Axis
 from mtritc._model.terms import Terms
+from mtritc._solve.rows import Rows
+from mtritc._tuning.coordinate import WARM_STARTS, CoordinateSearch, Params
+from mtritc._tuning.fold import Fold, make_folds
+from mtritc._tuning.results import Results
 from mtritc._util.parameters import check_choice, check_count, check_number
 from mtritc._util.progress import progress_bar
 from mtritc._util.types import Array
 from mtritc.kernels import Kernel
 from mtritc.kernels._columns import Columns
-from mtritc.kernels._named import WITH_GAMMA, as_kernel
+from mtritc.kernels._named import as_kernel, has_gamma
 
 _Path: TypeAlias = "core.svr.SvrPath | core.svr.MultipleKernelPath"
+_MakePath: TypeAlias = Callable[[float | None, Array], _Path]  # from gamma and the folds' weights
+
+_BANK_TOLERANCE_FACTOR = 10  # in the folds, held-out errors settle long before the gap does
+_C_STEPS_A_DOUBLING = 0.5  # how far the best C falls when gamma doubles
 
 
 class SVRCV(BankRegressor):
@@ -32,8 +41,9 @@ class SVRCV(BankRegressor):
 
     Parameters
     ----------
-    Cs, epsilons, gammas : the values to try. A list is tried in full. None walks a geometric
-        ladder for as long as the score improves. With `standardize`, they apply to z-scores.
+    Cs, epsilons, gammas : the values to try. A list is tried in full. None is searched
+        adaptively, for as long as the score improves. With `standardize`, they apply to
+        z-scores.
     kernel : a name, "precomputed", a function or an object from `mtritc.kernels`. Only "rbf",
         "laplacian", "matern" and "poly" have a gamma to tune.
     kernels : a bank as for `MultipleKernelSVR`, or "auto" for its default one. With it, that model
@@ -52,6 +62,8 @@ class SVRCV(BankRegressor):
     best_params_, best_score_, best_index_, cv_results_, n_splits_ : as in `GridSearchCV`.
     The others are those of `SVR` or `MultipleKernelSVR`, from the refit on all rows.
     """
+
+    best_params_: dict[str, float]
 
     def __init__(
         self,
@@ -94,85 +106,109 @@ class SVRCV(BankRegressor):
     ) -> "SVRCV":
         """Tunes and fits. `groups` is for a splitter that needs it."""
         check_choice("standardize", self.standardize, (True, False))
-        if self.gammas is not None and not self._tunes_gamma():
-            raise ValueError(f"gammas needs a kernel among {', '.join(map(repr, WITH_GAMMA))}.")
+        if self.gammas is not None and not (self.kernels is None and has_gamma(self.kernel)):
+            raise ValueError("gammas needs a kernel that is given by name, and is not 'linear'.")
         if self.kernels is not None and not (isinstance(self.kernel, str) and self.kernel == "rbf"):
             raise ValueError("Give either kernel or kernels, not both.")
         for name in ("kernels_", "kernel_weights_", "kernel_scales_", "duality_gap_"):
             self.__dict__.pop(name, None)  # from an earlier fit with a bank
         data, kernel = self._read(X, y, sample_weight)
         rows = DistinctRows(data, kernel, self.standardize)
-        folds = Folds(rows, self.cv, groups, self.scoring, self.random_state)
+        folds = make_folds(Rows(data, kernel), self.cv, groups, self.scoring, self.random_state)
 
         if isinstance(kernel, KernelList):
-            self._fit_multiple(rows, folds, Bank(kernel, rows, normalize=True))
+            bank, rough = Bank(kernel, rows, normalize=True), self._options(_BANK_TOLERANCE_FACTOR)
+            self._tune(rows, folds, {}, lambda _, weights: bank.path(weights, rough))
+            self._fit_bank(rows, bank, self._options(), **self.best_params_)
         else:
             self._fit_single(rows, folds, kernel.terms(rows.columns))
         return self
 
-    def _fit_multiple(self, rows: DistinctRows, folds: Folds, bank: Bank) -> None:
-        options = self._options(looser=10)  # held-out errors settle long before the gap does
-        self._tune(rows, folds, None, lambda _: bank.path(folds.weights, options))
-        self._fit_bank(rows, bank, self._options(), **self.best_params_)
-
-    def _fit_single(self, rows: DistinctRows, folds: Folds, default: Terms) -> None:
+    def _fit_single(self, rows: DistinctRows, folds: list[Fold], default: Terms) -> None:
         def terms(gamma: float | None) -> Terms:
             return default if gamma is None else as_kernel(self.kernel, gamma).terms(rows.columns)
 
-        def path(gamma: float | None, weights: Array, reused: bool) -> core.svr.SvrPath:
+        def path(gamma: float | None, weights: Array, reused: bool = True) -> core.svr.SvrPath:
             gram = rows.gram(terms(gamma))
             return core.svr.SvrPath(gram, rows.Y, weights, self._options(), reused)
 
-        gammas = None
-        if self._tunes_gamma():
-            gammas = ladder("gammas", self.gammas, default[0].factors[0].gamma, 2, range(-12, 9))
-        self._tune(rows, folds, gammas, lambda gamma: path(gamma, folds.weights, reused=True))
+        self._tune(rows, folds, self._kernel_axes(rows), path)
         best = self.best_params_
         refit = path(best.get("gamma"), rows.weights[None], reused=False)
         (fit,) = refit.solve(best["C"], best["epsilon"])
         self._keep_solution(rows, terms(best.get("gamma")), fit)
 
     def _tune(
-        self,
-        rows: DistinctRows,
-        folds: Folds,
-        gammas: Ladder | None,
-        make_path: Callable[[float | None], _Path],
+        self, rows: DistinctRows, folds: list[Fold], axes: dict[str, Axis], make_path: _MakePath
     ) -> None:
         """Sets `cv_results_`, and the best of them."""
-        spread = float(Columns(rows.Y, rows.weights).deviations.mean()) or 1.0
-        Cs = ladder("Cs", self.Cs, spread, 3, range(-6, 9))
-        epsilons = ladder("epsilons", self.epsilons, 0.1 * spread, 3, range(-4, 3), zero=True)
-        paths: dict[float, _Path] = {}
+        deviation = float(Columns(rows.Y, rows.weights).deviations.mean()) or 1.0
+        axes = {name: replace(axis, coupling=_C_STEPS_A_DOUBLING) for name, axis in axes.items()}
+        axes |= {"C": Axis(deviation, 1 / 3, 8), "epsilon": Axis(0.1 * deviation, 3.0, 4, stride=1)}
+        given = {"gamma": self.gammas, "C": self.Cs, "epsilon": self.epsilons}
+        lists = {name: _checked(name, v) for name, v in given.items() if v is not None}
+        axes = {name: axis for name, axis in axes.items() if name not in lists}
+        # The best C differs by far between gammas, so each listed one has a search of its own.
+        widths = [{"gamma": [gamma]} for gamma in lists.pop("gamma", [])] or [{}]
         with progress_bar(self.verbose, "SVRCV", " settings") as advance:
+            results = Results(_CrossValidation(rows, folds, make_path, advance))
+            for width in widths:
+                listed = list(ParameterGrid(lists | width))
+                CoordinateSearch(axes, "C", listed, results.score, WARM_STARTS).run()
+        self.__dict__.update(results.attributes(results.ranking()[0]))
 
-            def score(gamma: float, C: float, epsilon: float) -> float:
-                width = {} if gammas is None else {"gamma": gamma}
-                if gamma not in paths:
-                    paths.clear()  # free the last matrix first
-                    paths[gamma] = make_path(width.get("gamma"))
-                fits = paths[gamma].solve(C, epsilon)
-                advance(1)
-                return folds.score({"C": C, "epsilon": epsilon} | width, fits)
-
-            search(gammas or Ladder([0], True), Cs, epsilons, score)
-        self.cv_results_, self.n_splits_ = folds.table(), len(folds.weights)
-        self.best_index_ = int(np.argmin(self.cv_results_["rank_test_score"]))
-        self.best_params_: dict[str, float] = self.cv_results_["params"][self.best_index_]
-        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
-
-    def _options(self, looser: float = 1) -> core.svr.PathOptions:
+    def _options(self, tolerance_factor: float = 1) -> core.svr.PathOptions:
         max_iter = -1 if self.kernels is None else MAX_WEIGHT_STEPS
         if self.max_iter is not None:
             max_iter = check_count("max_iter", self.max_iter)
-        tol = looser * check_number("tol", self.tol)
+        tol = tolerance_factor * check_number("tol", self.tol)
         return core.svr.PathOptions(tol, max_iter, cache_bytes(self.cache_size))
-
-    def _tunes_gamma(self) -> bool:
-        return self.kernels is None and isinstance(self.kernel, str) and self.kernel in WITH_GAMMA
 
     def _kernel(self) -> Kernel:
         if self.kernels is None:
             return as_kernel(self.kernel)
         automatic = isinstance(self.kernels, str) and self.kernels == "auto"
         return KernelList(None if automatic else self.kernels)
+
+
+def _checked(name: str, given: ArrayLike) -> list[float]:
+    listed = np.ravel(np.asarray(given, dtype=object))
+    if listed.size == 0:
+        raise ValueError(f"{name}s must not be empty. None lets the search choose.")
+    return sorted({check_number(f"Each of {name}s", v, zero=name == "epsilon") for v in listed})
+
+
+class _CrossValidation:
+    """Solves all the folds at once: a fold is a row of weights, with 0 on its test rows."""
+
+    def __init__(
+        self,
+        rows: DistinctRows,
+        folds: list[Fold],
+        make_path: _MakePath,
+        advance: Callable[[int], object],
+    ) -> None:
+        self._rows, self._folds, self._make_path, self._advance = rows, folds, make_path, advance
+        self._weights = np.array([rows.weights_of(fold.split.train) for fold in folds])
+        self._paths: dict[float | None, _Path] = {}
+
+    def __call__(self, candidates: list[Params]) -> Array:
+        """C rises, and ε goes up and down in turn, so each solve starts next to the one before."""
+        Cs = sorted({params["C"] for params in candidates})
+        places = [(p["C"], p["epsilon"] * (-1) ** Cs.index(p["C"])) for p in candidates]
+        scores = np.empty((len(candidates), len(self._folds)))
+        for i in sorted(range(len(candidates)), key=places.__getitem__):
+            scores[i] = self._scores(**candidates[i])
+            self._advance(1)
+        return scores
+
+    def _scores(self, C: float, epsilon: float, gamma: float | None = None) -> list[float]:
+        if gamma not in self._paths:
+            self._paths.clear()  # free the last matrix first
+            self._paths[gamma] = self._make_path(gamma, self._weights)
+        return list(map(self._score, self._folds, self._paths[gamma].solve(C, epsilon)))
+
+    def _score(self, fold: Fold, fit: core.svr.Fit) -> float:
+        """The test rows' predictions come with the solution."""
+        held_out = fit.predictions.T[self._rows.position[fold.split.test]]
+        return fold.score(lambda X: [self._rows.outputs.invert(held_out)])[0]

@@ -1,12 +1,14 @@
 """Nyström's method as a sum over partitions: cpp/fit/sums.hpp, on Dask."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from mtritc._core import core
+from mtritc._dask.collections import blocks
 from mtritc._dask.partitions import Partitions
 from mtritc._dask.training import PartitionedTraining
 from mtritc._frames.validation import Data
@@ -15,26 +17,54 @@ from mtritc._model.terms import Terms, gram, gram_for_rows
 from mtritc._solve.path import Graphs, Options, Penalty, Solved, choose_solver
 from mtritc._solve.training import Training
 from mtritc._util.memory import available_bytes
-from mtritc._util.types import Array
+from mtritc._util.types import Array, Indices
 from mtritc.kernels import Kernel, Precomputed
 
 
-def read_partitions(model: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Partitions, Kernel]:
-    """As a LatentRegressor's `_read`. What cannot be distributed is refused before any pass."""
-    model.__dict__.pop("form_", None)
-    if model._options().solver in ("direct", "lanczos"):
-        raise ValueError(
-            f"solver={model.solver!r} needs all the rows in memory. On Dask, choose 'nystrom'."
-        )
-    if model._is_precomputed() or _has_table(model._kernel()):
-        raise ValueError("A precomputed kernel spans all the rows, so it cannot be used on Dask.")
-    partitions = Partitions.read(model, X, y, sample_weight)
-    model.target_names_ = partitions.target_names
-    return partitions, model._kernel()
+@dataclass(frozen=True, eq=False)
+class PartitionedRows:
+    """As Rows. A fold's scaling, landmarks and graphs come from its own partitions alone."""
+
+    partitions: Partitions
+    kernel: Kernel
+    count: int  # of X's partitions, with the empty ones
+    stands_for: int = 0  # the solver is Nyström's at any size
+    _trainings: dict[tuple[bool, int], PartitionedTraining] = field(default_factory=dict)
+
+    @classmethod
+    def read(
+        cls, owner: BaseEstimator, X: Any, y: Any, weights: Any, kernel: Kernel | None, solver: str
+    ) -> "PartitionedRows":
+        """Records the features on `owner`. No `kernel` means that X holds its values."""
+        if solver in ("direct", "lanczos"):
+            raise ValueError(
+                f"solver={solver!r} needs all the rows in memory. On Dask, choose 'nystrom'."
+            )
+        if kernel is None or _has_table(kernel):
+            raise ValueError("A precomputed kernel spans all the rows, so Dask cannot use it.")
+        return cls(Partitions.read(owner, X, y, weights), kernel, len(blocks(X)))
+
+    def select(self, numbers: Indices) -> "PartitionedRows":
+        """Some of the partitions."""
+        return PartitionedRows(self.partitions.select(numbers), self.kernel, self.count)
+
+    def training(self, standardize: bool, options: Options) -> PartitionedTraining:
+        """One draw of the landmarks serves all candidates."""
+        key = standardize, options.n_landmarks
+        if key not in self._trainings:
+            self._trainings[key] = PartitionedTraining(
+                self.partitions, self.kernel, key[0], options
+            )
+        return self._trainings[key]
+
+    def path_solver(self, kernel: Kernel, standardize: bool, options: Options) -> "PartitionedPath":
+        """The shared solver, on this kernel."""
+        training = self.training(standardize, options)
+        return PartitionedPath(training, kernel.terms(training.columns))
 
 
 def _has_table(kernel: Kernel) -> bool:
-    return isinstance(kernel, Precomputed) or any(map(_has_table, kernel._parts()))
+    return isinstance(kernel, Precomputed) or any(map(_has_table, kernel.parts()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +100,7 @@ class PartitionedPath:
             Options("nystrom", n_landmarks=count), count, targets, False, available_bytes()
         )
         self._landmarks = gram(terms, training.X)
+        self.ridge_unit = self._landmarks.diagonal().mean() * training.weights[0]
         self._factor = core.landmark_factor(self._landmarks)  # the one that every worker gets
         self._sums: dict[Graphs, tuple[Array, Array, Array, float]] = {}
 

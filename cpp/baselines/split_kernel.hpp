@@ -2,7 +2,7 @@
 
 #include "fit/workspace.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 
 /// K = L Lᵀ + R, where L is the Nyström factor on a few hundred landmarks. It holds K's large
 /// eigenvalues, so the remainder R, which is positive semi-definite too, has only small ones.
@@ -32,4 +32,4 @@ class SplitKernel {
   Vector diagonal_;
 };
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

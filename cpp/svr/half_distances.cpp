@@ -1,4 +1,4 @@
-#include "svr/separations.hpp"
+#include "svr/half_distances.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,14 +8,23 @@
 
 namespace mtritc::svr {
 
-Separations::Separations(Index size) : size_(size), values_(size * stride()) {
+namespace {
+
+constexpr double kLargestValue = 1e36;  // a few of these still sum within float32's range
+// Relative ridges just above the rounding of E, without and with its remainder.
+constexpr double kSingleRidge = 1e-7;
+constexpr double kDoubleRidge = 1e-13;
+
+}  // namespace
+
+HalfDistances::HalfDistances(Index size) : size_(size), values_(size * stride()) {
   for (Index i = 0; i < size; ++i) std::fill_n(row(i).data() + size, stride() - size, 0.0F);
 }
 
-Separations::Separations(const Mixture& kernel, bool exact) : Separations(kernel.size()) {
-  if (exact) remainder_ = std::make_unique<Separations>(size_);
+HalfDistances::HalfDistances(const Mixture& kernel, bool exact) : HalfDistances(kernel.size()) {
+  if (exact) remainder_ = std::make_unique<HalfDistances>(size_);
   const Vector half = kernel.diagonal() / 2;
-  require((half.array().abs() < 1e36).all(),
+  require((half.array().abs() < kLargestValue).all(),
           "The kernel's values are too large. Scale X, or lower gamma or the degree.");
   Eigen::Map<MatrixOf<float>> E(values_.data(), size_, stride());
   const Index panels = ceil_div(size_, kTile);
@@ -45,12 +54,12 @@ Separations::Separations(const Mixture& kernel, bool exact) : Separations(kernel
   });
 }
 
-double Separations::bytes(Index size) {
+double HalfDistances::bytes(Index size) {
   return volume(size, round_up(size, kPadding), sizeof(float));
 }
 
-Separations Separations::subset(std::span<const Index> rows) const {
-  Separations result(std::ssize(rows));
+HalfDistances HalfDistances::subset(std::span<const Index> rows) const {
+  HalfDistances result(std::ssize(rows));
   parallel_ranges(result.size_, kTile, volume(result.size_, size_, 8),
                   [&](Index first, Index count) {
                     for (Index i = first; i < first + count; ++i)
@@ -59,8 +68,8 @@ Separations Separations::subset(std::span<const Index> rows) const {
   return result;
 }
 
-void Separations::add_product(std::span<const Index> rows, const MatrixView& coef,
-                              MatrixSlot out) const {
+void HalfDistances::add_product(std::span<const Index> rows, const MatrixView& coef,
+                                MatrixSlot out) const {
   // Few long runs of memory at a time, which the prefetcher can follow.
   constexpr Index kDepth = 16;
   constexpr Index kWidth = 48 * kPadding;
@@ -82,13 +91,13 @@ void Separations::add_product(std::span<const Index> rows, const MatrixView& coe
   if (remainder_) remainder_->add_product(rows, coef, out);
 }
 
-Vector Separations::entries(Index i, std::span<const Index> columns) const {
+Vector HalfDistances::entries(Index i, std::span<const Index> columns) const {
   Vector result = row(i)(columns).cast<double>();
   if (remainder_) result += remainder_->entries(i, columns);
   return result;
 }
 
-Matrix Separations::curvature(std::span<const Index> rows) const {
+Matrix HalfDistances::curvature(std::span<const Index> rows) const {
   const auto others = rows.first(rows.size() - 1);
   const Vector to_anchor = entries(rows.back(), others);
   Matrix result(others.size(), others.size());
@@ -96,7 +105,8 @@ Matrix Separations::curvature(std::span<const Index> rows) const {
     // (eᵢ − eₐ)ᵀ K (eⱼ − eₐ) = Eᵢₐ + Eⱼₐ − Eᵢⱼ
     result.row(i) = to_anchor.array() + to_anchor[i] - entries(others[i], others).array();
   }
-  const double ridge = (remainder_ ? 1e-13 : 1e-7) * std::sqrt(static_cast<double>(rows.size()));
+  const double ridge =
+      (remainder_ ? kDoubleRidge : kSingleRidge) * std::sqrt(static_cast<double>(rows.size()));
   result.diagonal().array() += ridge * (to_anchor.array() + to_anchor.mean()) + 1e-100;
   return result;
 }

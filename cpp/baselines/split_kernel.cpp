@@ -1,4 +1,4 @@
-#include "rivals/split_kernel.hpp"
+#include "baselines/split_kernel.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,14 +8,23 @@
 #include "linalg/products.hpp"
 #include "linalg/small.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 namespace {
 
-/// Rows spread evenly over the data: so few that products with L cost less than one with K.
+// So few landmarks that products with L cost less than one with K. With the intercept's column,
+// the bounds are whole multiples of the vector width.
+constexpr double kRowsPerLandmark = 32;
+constexpr double kLeastLandmarks = 127;
+constexpr double kMostLandmarks = 1023;
+constexpr double kFactorMemoryShare = 0.1;
+constexpr double kLeastPivot = 1e-6;  // of the first. Smaller ones would magnify the rounding in L.
+
+/// Rows spread evenly over the data.
 Indices candidates(const Workspace& K) {
   const Index rows = K.gram().size();
-  const double room = 0.1 * K.bytes() / volume(rows, sizeof(double));
-  const double wanted = std::clamp(static_cast<double>(rows) / 32, 127.0, 1023.0);
+  const double room = kFactorMemoryShare * K.bytes() / volume(rows, sizeof(double));
+  const double wanted =
+      std::clamp(static_cast<double>(rows) / kRowsPerLandmark, kLeastLandmarks, kMostLandmarks);
   return spread_rows(rows, std::clamp<Index>(static_cast<Index>(std::min(wanted, room)), 1, rows));
 }
 
@@ -28,9 +37,8 @@ SplitKernel::SplitKernel(Workspace& K) : K_(K), diagonal_(K.gram().diagonal()) {
   kernel_matrix(gram.subset(tried), among);
   const PivotedCholesky cholesky = pivoted_cholesky(std::move(among));
 
-  // Smaller pivots would magnify the rounding in L.
   Index count = 0;
-  while (count < cholesky.rank() && cholesky.R(count, count) > 1e-6 * cholesky.R(0, 0)) {
+  while (count < cholesky.rank() && cholesky.R(count, count) > kLeastPivot * cholesky.R(0, 0)) {
     landmarks_.push_back(tried[cholesky.order[count++]]);
   }
   factor_ = cholesky.R.topLeftCorner(count, count);
@@ -62,4 +70,4 @@ Matrix SplitKernel::coefficients(const Matrix& Z, const Matrix& V) const {
   return B;
 }
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

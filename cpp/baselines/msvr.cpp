@@ -1,4 +1,4 @@
-#include "rivals/msvr.hpp"
+#include "baselines/msvr.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,18 @@
 #include "common/parallel.hpp"
 #include "linalg/products.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
+
+namespace {
+
+constexpr double kSingleRounding = 4e-7;  // of a product with K in float32, relative to its scale
+constexpr double kMostRounding = 1e-2;    // past this, conjugate gradients stall at any tolerance
+// The preconditioner is factored again once the curvatures' relative change, times the steps that
+// it has served, passes this.
+constexpr double kStalePreconditioner = 1.5;
+constexpr double kWorstOverTypical = 5;  // among the errors at new points, under a strong ridge
+
+}  // namespace
 
 void Msvr::Function::mix(double keep, double scale, const Function& other) {
   for (const auto part : {&Function::Z, &Function::V, &Function::RV, &Function::values}) {
@@ -38,8 +49,8 @@ void Msvr::restart() {
 Vector Msvr::intercept() const { return mean_ + fit_.Z.row(kernel_.rank()); }
 
 Msvr::Slope Msvr::slope(const Vector& weights) const {
-  const Matrix forces = weights.asDiagonal() * E_;
-  Slope down{inner(kernel_.features(), forces), forces - fit_.V};
+  const Matrix weighted = weights.asDiagonal() * E_;
+  Slope down{inner(kernel_.features(), weighted), weighted - fit_.V};
   down.Z.topRows(kernel_.rank()) -= fit_.Z.topRows(kernel_.rank());
   return down;
 }
@@ -87,9 +98,9 @@ Summary Msvr::solve(double C, double epsilon, double tolerance, Index max_iterat
     restart();
     return {.iterations = 1, .converged = true};
   }
-  // Rounding in K V grows with the coefficients, which are at most the stiffness times Y.
-  const double noise = 4e-7 * K_.scale() * loss.stiffness.norm();
-  if (noise > std::min(tolerance, 1e-2) && K_.raise_precision()) restart();
+  // Rounding in K V grows with the coefficients, which are at most the costs times Y.
+  const double noise = kSingleRounding * K_.scale() * loss.costs.norm();
+  if (noise > std::min(tolerance, kMostRounding) && K_.raise_precision()) restart();
 
   Summary summary;
   Function direction;
@@ -99,7 +110,7 @@ Summary Msvr::solve(double C, double epsilon, double tolerance, Index max_iterat
     const Vector weights = loss.weights(E_);
     const Vector curvatures = loss.curvatures(weights, Y_.cols());
     const double drift = summary.iterations > 0 ? (curvatures - curvatures_).lpNorm<1>() : 0;
-    if (summary.iterations++ == 0 || volume(drift, age) > 1.5 * curvatures.sum()) {
+    if (summary.iterations++ == 0 || volume(drift, age) > kStalePreconditioner * curvatures.sum()) {
       factor(curvatures);
       age = 0;
     }
@@ -112,9 +123,10 @@ Summary Msvr::solve(double C, double epsilon, double tolerance, Index max_iterat
 
     // The decrement is about Σᵢ aᵢ ‖error of row i‖², plus the squared error in K's space.
     // The worst error at a new point is some times the typical one, and more under a weak ridge.
-    const double stiffness = weights.sum() + 1 / std::max(K_.scale(), 1e-100);
-    const double gain = 5 * std::pow(1 + K_.scale() * weights.sum() / weights_.sum(), 0.25);
-    summary.error = gain * std::sqrt(std::abs(decrement) / (stiffness * power));
+    const double curvature = weights.sum() + 1 / std::max(K_.scale(), 1e-100);
+    const double gain =
+        kWorstOverTypical * std::pow(1 + K_.scale() * weights.sum() / weights_.sum(), 0.25);
+    summary.error = gain * std::sqrt(std::abs(decrement) / (curvature * power));
     summary.converged = summary.error <= tolerance;
 
     if (age == 0 || last_decrement <= 0) {
@@ -134,4 +146,4 @@ Summary Msvr::solve(double C, double epsilon, double tolerance, Index max_iterat
   return summary;
 }
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

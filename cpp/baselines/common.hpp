@@ -2,7 +2,7 @@
 
 #include "linalg/pivoted_cholesky.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 
 /// How an iteration ended.
 struct Summary {
@@ -15,4 +15,4 @@ struct Summary {
 /// tr(AᵀB).
 inline double dot(const Matrix& A, const Matrix& B) { return A.cwiseProduct(B).sum(); }
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

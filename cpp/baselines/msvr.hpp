@@ -1,10 +1,10 @@
 #pragma once
 
-#include "rivals/common.hpp"
-#include "rivals/split_kernel.hpp"
-#include "rivals/tube_loss.hpp"
+#include "baselines/common.hpp"
+#include "baselines/split_kernel.hpp"
+#include "baselines/tube_loss.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 
 /// Multi-output support vector regression. With eᵢ a row of Y − K B − 1 bᵀ, it minimises
 ///
@@ -64,4 +64,4 @@ class Msvr {
   double damping_ = 0;
 };
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "rivals/common.hpp"
+#include "baselines/common.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 
 /// Robust multi-task feature learning. It minimises, over P and O (both d × Q),
 ///
@@ -32,13 +32,14 @@ class Mtfl {
 
     /// The length of each row or column, whichever this part's penalty sums.
     [[nodiscard]] Vector lengths(const Matrix& A) const;
-    void advance(const Matrix& pull);
+    void advance(const Matrix& correlation);
   };
 
   void choose_steps();
 
-  /// The objective and the gap, by the dual point that `residual` gives. `pull` is 2 Aᵀ residual.
-  [[nodiscard]] Summary assess(const Matrix& residual, const Matrix& pull) const;
+  /// The objective and the gap, by the dual point that `residual` gives. `correlation` is 2 Aᵀ
+  /// residual.
+  [[nodiscard]] Summary assess(const Matrix& residual, const Matrix& correlation) const;
 
   // The loss is ‖A W − T‖² + rest, where A has no more rows than X has rows or columns.
   Matrix A_, T_;
@@ -50,4 +51,4 @@ class Mtfl {
   std::array<Part, 2> parts_;
 };
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

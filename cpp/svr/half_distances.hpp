@@ -7,20 +7,21 @@
 
 namespace mtritc::svr {
 
-/// A kernel matrix as the solver stores it: Eᵢⱼ = ½ (Kᵢᵢ + Kⱼⱼ) − Kᵢⱼ, in float32.
+/// A kernel matrix as the solver stores it, in float32: half the squared distances in the kernel's
+/// feature space, Eᵢⱼ = ½ (Kᵢᵢ + Kⱼⱼ) − Kᵢⱼ.
 ///
 /// A step Δ with Σ Δ = 0 has ΔᵀKΔ = −ΔᵀEΔ, so E says all that the dual needs. It is formed in
 /// float64, so a wide kernel, whose values are all near 1, keeps its digits when it is rounded.
-class Separations {
+class HalfDistances {
  public:
   /// Rows are padded with zeros to a multiple of this.
   static constexpr Index kPadding = 16;
 
   /// Only the padding is initialised.
-  explicit Separations(Index size);
+  explicit HalfDistances(Index size);
   /// Of a kernel's centres. Throws std::invalid_argument if float32 cannot hold them.
   /// With `exact`, a second matrix keeps what rounding lost, for `add_product` and `curvature`.
-  explicit Separations(const Mixture& kernel, bool exact = false);
+  explicit HalfDistances(const Mixture& kernel, bool exact = false);
 
   static double bytes(Index size);
 
@@ -30,7 +31,7 @@ class Separations {
     return {values_.data() + i * stride(), size_};
   }
 
-  [[nodiscard]] Separations subset(std::span<const Index> rows) const;
+  [[nodiscard]] HalfDistances subset(std::span<const Index> rows) const;
 
   /// out += coef · E(rows, :), in float64, for coef (outputs × rows).
   void add_product(std::span<const Index> rows, const MatrixView& coef, MatrixSlot out) const;
@@ -45,7 +46,7 @@ class Separations {
 
   Index size_;
   Buffer<float> values_;
-  std::unique_ptr<Separations> remainder_;
+  std::unique_ptr<HalfDistances> remainder_;
 };
 
 }  // namespace mtritc::svr

@@ -1,4 +1,4 @@
-#include "rivals/mtfl.hpp"
+#include "baselines/mtfl.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,11 +7,14 @@
 #include "linalg/products.hpp"
 #include "linalg/small.hpp"
 
-namespace mtritc::rivals {
+namespace mtritc::baselines {
 namespace {
 
-constexpr double kRelaxation = 1.8;
-constexpr Index kCheckEvery = 4;
+constexpr double kRelaxation = 1.8;    // ADMM's over-relaxation, which must stay below 2
+constexpr Index kCheckEvery = 4;       // the duality gap costs about as much as a step
+constexpr double kStepDivisor = 1.3;   // somewhat shorter steps than the estimate converge sooner
+constexpr double kMostStepRatio = 10;  // between the parts, so that one at zero can still start
+constexpr double kStaleShift = 1.5;    // the ratio past which A Aᵀ + shift · I is factored again
 
 }  // namespace
 
@@ -41,9 +44,9 @@ Vector Mtfl::Part::lengths(const Matrix& A) const {
   return A.cwiseAbs2().colwise().sum().cwiseSqrt();
 }
 
-void Mtfl::Part::advance(const Matrix& pull) {
-  // The least-squares step lands at value + step · (pull − dual). Go past it, and shrink.
-  const Matrix point = value + step * (kRelaxation * (pull - dual) + dual);
+void Mtfl::Part::advance(const Matrix& correlation) {
+  // The least-squares step lands at value + step · (correlation − dual). Go past it, and shrink.
+  const Matrix point = value + step * (kRelaxation * (correlation - dual) + dual);
   const Vector cut = (step * alpha / lengths(point).array().max(1e-300)).min(1.0);
   if (by_rows) {
     dual = cut.asDiagonal() * point;
@@ -59,7 +62,7 @@ void Mtfl::choose_steps() {
   double longest = 0;
   for (Part& part : parts_) {
     const auto used = static_cast<double>((part.lengths(part.value).array() > 0).count());
-    part.step = part.value.norm() / (1.3 * part.alpha * std::sqrt(std::max(used, 1.0)));
+    part.step = part.value.norm() / (kStepDivisor * part.alpha * std::sqrt(std::max(used, 1.0)));
     longest = std::max(longest, part.step);
   }
   if (longest == 0) {
@@ -67,11 +70,11 @@ void Mtfl::choose_steps() {
     const double multiplier = std::min(parts_[0].alpha * std::sqrt(features), parts_[1].alpha);
     longest = shift_ > 0 ? 0.5 / shift_ : std::sqrt(total_ * features) / A_.norm() / multiplier;
   }
-  for (Part& part : parts_) part.step = std::max(part.step, longest / 10);
+  for (Part& part : parts_) part.step = std::max(part.step, longest / kMostStepRatio);
 
   // The factor depends only on the steps' sum, and serves while that is about right.
   const double wanted = 0.5 / (parts_[0].step + parts_[1].step);
-  if (wanted > 1.5 * shift_ || wanted < shift_ / 1.5) {
+  if (wanted > kStaleShift * shift_ || wanted < shift_ / kStaleShift) {
     shift_ = wanted;
     Matrix shifted = outer_;
     shifted.diagonal().array() += shift_;
@@ -80,12 +83,12 @@ void Mtfl::choose_steps() {
   for (Part& part : parts_) part.step *= wanted / shift_;
 }
 
-Summary Mtfl::assess(const Matrix& residual, const Matrix& pull) const {
+Summary Mtfl::assess(const Matrix& residual, const Matrix& correlation) const {
   double objective = (T_ - product(A_, shared() + outliers())).squaredNorm() + rest_;
-  double scale = 1;  // brings every group of `pull` within its alpha
+  double scale = 1;  // brings every group of `correlation` within its alpha
   for (const Part& part : parts_) {
     objective += part.alpha * part.lengths(part.value).sum();
-    scale = std::min(scale, part.alpha / std::max(part.lengths(pull).maxCoeff(), 1e-300));
+    scale = std::min(scale, part.alpha / std::max(part.lengths(correlation).maxCoeff(), 1e-300));
   }
   require(std::isfinite(objective),
           "The fit overflowed. Scale the data, or bring the penalties nearer to 1.");
@@ -113,12 +116,12 @@ Summary Mtfl::solve(double alpha, double outlier_alpha, double tolerance, Index 
     for (const Part& part : parts_) start += part.value - part.step * part.dual;
     // T − A W, at the W that minimises ‖A W − T‖² + shift ‖W − start‖².
     const Matrix residual = shift_ * shifted_.solve(T_ - product(A_, start));
-    const Matrix pull = 2 * inner(A_, residual);
-    for (Part& part : parts_) part.advance(pull);
+    const Matrix correlation = 2 * inner(A_, residual);
+    for (Part& part : parts_) part.advance(correlation);
     poll(1);
 
     if (iteration % kCheckEvery == 0 || iteration == max_iterations) {
-      Summary summary = assess(residual, pull);
+      Summary summary = assess(residual, correlation);
       summary.iterations = iteration;
       summary.converged = summary.error <= tolerance;
       if (summary.converged || iteration == max_iterations) return summary;
@@ -130,4 +133,4 @@ Summary Mtfl::solve(double alpha, double outlier_alpha, double tolerance, Index 
   }
 }
 
-}  // namespace mtritc::rivals
+}  // namespace mtritc::baselines

@@ -17,6 +17,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from mtritc._frames.names import check_finite
+from mtritc._tuning.splits import Split
 from mtritc._util.atomic import write_atomically
 from mtritc._util.types import Array, Indices
 from mtritc.datasets import Dataset
@@ -32,13 +33,12 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class Task:
     """A model, the rows to train and test it on, and the file for its outcome, if any."""
 
     model: Any
     data: Dataset
-    train: Indices
-    test: Indices
+    split: Split
     file: Path | None
 
     def recall(self) -> Outcome | None:
@@ -57,7 +57,7 @@ class Fold:
         try:
             start = time.perf_counter()
             model = self._fit()
-            predicted = np.asarray(model.predict(self._features(self.test)), dtype=np.float64)
+            predicted = np.asarray(model.predict(self._features(self.split.test)), dtype=np.float64)
             seconds = time.perf_counter() - start
             predicted = self._checked(predicted)
             params = _chosen(model)
@@ -72,13 +72,13 @@ class Fold:
     def _features(self, rows: Indices) -> Any:
         X = _safe_indexing(self.data.X, rows)
         pairwise = get_tags(self.model).input_tags.pairwise
-        return _safe_indexing(X, self.train, axis=1) if pairwise else X
+        return _safe_indexing(X, self.split.train, axis=1) if pairwise else X
 
     def _fit(self) -> Any:
-        X, Y = self._features(self.train), self.data.Y.iloc[self.train]
+        X, Y = self._features(self.split.train), self.data.Y.iloc[self.split.train]
         extra = {}
         if self.data.groups is not None and (name := _groups_parameter(self.model)):
-            extra[name] = _safe_indexing(self.data.groups, self.train)
+            extra[name] = _safe_indexing(self.data.groups, self.split.train)
         if Y.shape[1] == 1:
             return clone(self.model).fit(X, Y.iloc[:, 0], **extra)
         try:
@@ -91,7 +91,7 @@ class Fold:
 
     def _checked(self, predicted: Array) -> Array:
         matrix = predicted[:, None] if predicted.ndim == 1 else predicted
-        expected = (len(self.test), self.data.Y.shape[1])
+        expected = (len(self.split.test), self.data.Y.shape[1])
         if matrix.shape != expected:
             raise ValueError(f"The predictions have the shape {matrix.shape}, not {expected}.")
         check_finite(matrix, "y_pred", None)
