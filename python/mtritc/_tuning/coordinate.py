@@ -10,8 +10,14 @@ from mtritc._estimators.tunable import Axis
 Params: TypeAlias = dict[str, Any]
 Point: TypeAlias = dict[str, int | None]
 
+_TIE = 1e-6  # scores that differ by less than this share differ by the solvers' rounding
 _PATIENCE = 6  # steps at its last slope, within which a path must be able to reach the best
 _UNSETTLING = 10  # an axis that gains this many least gains may have moved the best on earlier ones
+
+
+def ties(scores: Any, best: float) -> Any:
+    """Which scores are as good as `best`. On a plateau, rounding must not choose the model."""
+    return scores >= best - _TIE * abs(best)
 
 
 @dataclass(frozen=True)
@@ -143,7 +149,8 @@ class CoordinateSearch:
                 window = range(high + 1, high + stronger + 1)
             else:
                 break
-        best = min(found, key=lambda step: (-found[step], abs(step - guess)))
+        top = max(found.values())
+        best = min((n for n in found if ties(found[n], top)), key=lambda n: abs(n - guess))
         return found[best], best
 
     def _promises(self, scores: Sequence[float]) -> bool:

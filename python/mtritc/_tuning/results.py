@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from mtritc._tuning.coordinate import Params
+from mtritc._tuning.coordinate import Params, ties
 from mtritc._util.types import Array
 
 
@@ -37,12 +37,17 @@ class Results:
         return table | {
             "mean_test_score": np.where(means > -np.inf, means, np.nan),
             "std_test_score": splits.std(axis=1).filled(np.nan),
-            "rank_test_score": rankdata(-means, method="min").astype(np.int32),
+            "rank_test_score": self._ranks(),
         }
 
     def ranking(self) -> list[int]:
         """The candidates' positions, from the best down."""
-        return np.argsort(-_means(np.array(self._splits)), kind="stable").tolist()
+        return np.argsort(self._ranks(), kind="stable").tolist()
+
+    def _ranks(self) -> Any:
+        means = _means(np.array(self._splits))
+        means[ties(means, means.max())] = means.max()
+        return rankdata(-means, method="min").astype(np.int32)
 
     def attributes(self, best: int) -> dict[str, Any]:
         """GridSearchCV's fitted attributes, where the candidate at `best` was refitted."""
