@@ -46,7 +46,9 @@ void bind_kernels(py::module_& module) {
       .value("dot", Metric::dot)
       .value("squared_euclidean", Metric::squared_euclidean)
       .value("manhattan", Metric::manhattan)
-      .value("table", Metric::table);
+      .value("table", Metric::table)
+      .value("hamming", Metric::hamming)
+      .value("matches", Metric::matches);
   py::enum_<Profile>(module, "Profile", py::module_local())
       .value("identity", Profile::identity)
       .value("polynomial", Profile::polynomial)

@@ -114,6 +114,12 @@ void Gram::tile(const Rows& rows, Index first, Index count, Index panel, double*
   sum.rightCols(std::max<Index>(0, (panel + 1) * kTile - size())).setZero();
 }
 
+void Gram::metric_tile(Index factor, const Rows& rows, Index first, Index count, Index panel,
+                       double* out) const {
+  const Index space = space_of_factor_[factor];
+  rows.spaces[space].metric_tile(spaces_[space], first, count, centers_.spaces[space], panel, out);
+}
+
 void Gram::square(Index row_panel, Index panel, double* out) const {
   const Index count = std::min(kTile, size() - row_panel * kTile);
   tile(centers_, row_panel * kTile, count, panel, out);

@@ -25,6 +25,7 @@ class Gram {
 
   [[nodiscard]] Index size() const { return centers_.size(); }
   [[nodiscard]] Index panels() const { return ceil_div(size(), kTile); }
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] const Rows& centers() const { return centers_; }
   [[nodiscard]] Rows pack(const MatrixView& X) const;
 
@@ -38,6 +39,11 @@ class Gram {
   /// of one panel. `out` has a row stride of kTile and room for round_up(count, 4) rows. Columns
   /// past the last centre are zero.
   void tile(const Rows& rows, Index first, Index count, Index panel, double* out) const;
+
+  /// The same for the metric under one factor, counted through the terms. Columns past the last
+  /// centre are finite.
+  void metric_tile(Index factor, const Rows& rows, Index first, Index count, Index panel,
+                   double* out) const;
 
   /// One whole kTile × kTile square of the centres' own matrix, zero past its edges.
   void square(Index row_panel, Index panel, double* out) const;

@@ -10,8 +10,14 @@ enum class Metric : std::uint8_t {
   dot,
   squared_euclidean,
   manhattan,
-  table,  ///< looked up: the one feature holds the row's, or the centre's, index into a matrix
+  table,    ///< looked up: the one feature holds the row's, or the centre's, index into a matrix
+  hamming,  ///< Σ scale · [x ≠ z], for the codes of labels
+  matches,  ///< Σ scale · [x = z]
 };
+
+constexpr bool compares_codes(Metric metric) {
+  return metric == Metric::hamming || metric == Metric::matches;
+}
 
 /// As functions of u = gamma · metric.
 enum class Profile : std::uint8_t {

@@ -44,7 +44,7 @@ Points::Points(const Space& space, const MatrixView& X, const Vector& origin)
     : Points(X.rows(), std::ssize(space.features),
              space.metric == Metric::squared_euclidean &&
                  std::ssize(space.features) >= kManyFeatures) {
-  const bool scaled = !space.scales.empty();
+  const bool scaled = !space.scales.empty() && !compares_codes(space.metric);
   const bool shifted = (scaled || norms_.size() > 0) && space.metric != Metric::dot;
   parallel_ranges(
       size_, kStrip, volume(20, size_, depth_),
@@ -100,6 +100,29 @@ void Points::sum_tile(Index first, Index count, const Points& centers, Index pan
         const bool eight = simd::kWide && (first + row) % 8 == 0 && row + 4 < count;
         row += eight ? sum_rows.template operator()<8>(row) : sum_rows.template operator()<4>(row);
       }
+    }
+  }
+}
+
+void Points::code_tile(const Space& space, Index first, Index count, const Points& centers,
+                       Index panel, double* out) const {
+  const Index cols = std::min(kTile, centers.size_ - panel * kTile);
+  const double equal = space.metric == Metric::matches ? 1 : 0;
+  for (Index col = 0; col < cols; col += kStrip) {
+    const double* theirs = centers.packed_.data() + centers.offset(panel * kTile + col);
+    for (Index row = 0; row < round_up(count, 4); ++row) {
+      const double* own = packed_.data() + offset(first + row);
+      double sums[kStrip] = {};
+      for (Index k = 0; k < depth_; ++k) {
+        const double scale = space.scales.empty() ? 1 : space.scales[k];
+        const double if_equal = scale * equal;
+        const double otherwise = scale - if_equal;
+        const double code = own[k * kStrip];
+#pragma omp simd
+        for (Index j = 0; j < kStrip; ++j)
+          sums[j] += theirs[k * kStrip + j] == code ? if_equal : otherwise;
+      }
+      std::copy_n(sums, kStrip, out + row * kTile + col);
     }
   }
 }
@@ -162,6 +185,8 @@ void Points::metric_tile(const Space& space, Index first, Index count, const Poi
     case Metric::manhattan:
       sum_tile<simd::AbsoluteDifference>(first, count, centers, panel, out);
       break;
+    case Metric::hamming:
+    case Metric::matches: code_tile(space, first, count, centers, panel, out); break;
     case Metric::table:
       const double* columns = centers.packed_.data() + panel * kTile;
       for (Index row = 0; row < count; ++row) {
@@ -180,6 +205,8 @@ Vector Points::metric_diagonal(const Space& space) const {
     const double* x = packed_.data() + offset(row);
     if (space.metric == Metric::dot) {
       for (Index k = 0; k < depth_; ++k) result[row] += x[k * kStrip] * x[k * kStrip];
+    } else if (space.metric == Metric::matches) {
+      for (Index k = 0; k < depth_; ++k) result[row] += space.scales.empty() ? 1 : space.scales[k];
     } else if (space.metric == Metric::table) {
       result[row] = space.table.data[static_cast<Index>(*x) * (space.table.cols + 1)];
     }

@@ -44,6 +44,8 @@ class Points {
   template <class Op>
   void sum_tile(Index first, Index count, const Points& centers, Index panel, double* out) const;
 
+  void code_tile(const Space& space, Index first, Index count, const Points& centers, Index panel,
+                 double* out) const;
   void products_to_distances(Index first, Index count, const Points& centers, Index panel,
                              double* out) const;
 

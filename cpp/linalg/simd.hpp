@@ -43,6 +43,11 @@ struct Packets {
     using Bits = decltype(packet < Type{});
     return (Type)((Bits)packet & ~(Bits)broadcast(T{-0.0}));
   }
+  /// `packet`, negated in the lanes where `sign` has its sign bit set.
+  static EIGEN_ALWAYS_INLINE Type times_sign(const Type& packet, const Type& sign) {
+    using Bits = decltype(packet < Type{});
+    return (Type)((Bits)packet ^ ((Bits)sign & (Bits)broadcast(T{-0.0})));
+  }
 #else  // MSVC has no vector extensions
   using Type = Eigen::Array<T, Lanes, 1>;
 
@@ -52,6 +57,9 @@ struct Packets {
     Eigen::Map<Type>{to} = packet;
   }
   static EIGEN_ALWAYS_INLINE Type abs(const Type& packet) { return packet.abs(); }
+  static EIGEN_ALWAYS_INLINE Type times_sign(const Type& packet, const Type& sign) {
+    return (sign < 0).select(-packet, packet);
+  }
 #endif
 };
 

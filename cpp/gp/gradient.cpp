@@ -1,0 +1,259 @@
+#include "gp/gradient.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "common/parallel.hpp"
+#include "linalg/microkernel.hpp"
+
+namespace mtritc::gp {
+namespace {
+
+using Packets = simd::Packets<double>;
+constexpr Index kLanes = simd::kLanes<double>;
+
+// The tiles are summed in at most this many parts, however many threads there are.
+constexpr Index kMostParts = 16;
+constexpr Index kTilesInPart = 6;
+
+ProfileGradient zero_gradient(const Kernel& kernel, Index factors) {
+  return {Vector::Zero(std::ssize(kernel)), Vector::Zero(factors), Vector::Zero(factors)};
+}
+
+double scale_of(const Space& space, Index k) { return space.scales.empty() ? 1 : space.scales[k]; }
+
+/// The rows as a space sees them, then a column of ones, then zeros up to whole vectors and steps.
+/// Distances are centred, so that the sums of products below cancel few digits.
+Matrix scaled_rows(const Space& space, const MatrixView& Z) {
+  const Index features = std::ssize(space.features);
+  const bool codes = compares_codes(space.metric);
+  const bool centred = !codes && space.metric != Metric::dot;
+  const Vector origin = centred ? central_point(Z) : Vector::Zero(Z.cols());
+  Matrix S = Matrix::Zero(round_up(Z.rows(), 8), round_up(features + 1, kLanes));
+  for (Index i = 0; i < Z.rows(); ++i) {
+    for (Index k = 0; k < features; ++k) {
+      const Index feature = space.features[k];
+      S(i, k) = (Z(i, feature) - origin[feature]) * (codes ? 1 : scale_of(space, k));
+    }
+    S(i, features) = 1;
+  }
+  return S;
+}
+
+/// A tile G, and where its rows and columns stand in the matrix.
+struct PlacedTile {
+  const double* G;
+  Index row, rows, col, cols;
+};
+
+/// sumsᵢ += Σⱼ Gᵢⱼ Sⱼ, and the same for the mirror image of G.
+void add_products(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
+  const Index width = S.cols();
+  simd::multiply_add<double>({tile.G, kTile, 1}, &S(tile.col, 0), width, tile.rows, tile.cols,
+                             width, &sums(tile.row, 0), width);
+  simd::multiply_add<double>({tile.G, 1, kTile}, &S(tile.row, 0), width, tile.cols, tile.rows,
+                             width, &sums(tile.col, 0), width);
+}
+
+/// sumsᵢ += Σⱼ Gᵢⱼ sign(Sᵢ − Sⱼ), and the same for the mirror image. What a tie adds to one row it
+/// takes from the other, so it cancels in any parameter that moves both alike.
+void add_signs(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
+  constexpr Index kRows = 4;
+  const Index width = S.cols();
+  for (Index k = 0; k < width; k += kLanes) {
+    for (Index i = 0; i < tile.rows; i += kRows) {
+      Packets::Type own[kRows];
+      Packets::Type gained[kRows];
+      for (Index r = 0; r < kRows; ++r) {
+        own[r] = Packets::load(&S(tile.row + i + r, k));
+        gained[r] = Packets::broadcast(0);
+      }
+      const double* others = &S(tile.col, k);
+      double* theirs = &sums(tile.col, k);
+      const double* G = tile.G + i * kTile;
+      const Index cols = tile.row == tile.col ? std::min(tile.cols, i + kRows) : tile.cols;
+      for (Index j = 0; j < cols; ++j) {
+        const auto other = Packets::load(others + j * width);
+        auto lost = Packets::load(theirs + j * width);
+#pragma GCC unroll 4
+        for (Index r = 0; r < kRows; ++r) {
+          const Packets::Type term =
+              Packets::times_sign(Packets::broadcast(G[r * kTile + j]), own[r] - other);
+          gained[r] += term;
+          lost -= term;
+        }
+        Packets::store(theirs + j * width, lost);
+      }
+      for (Index r = 0; r < kRows; ++r) {
+        double* out = &sums(tile.row + i + r, k);
+        Packets::store(out, Packets::load(out) + gained[r]);
+      }
+    }
+  }
+}
+
+/// sumsᵢ += Σⱼ Gᵢⱼ [Sᵢ = Sⱼ], where the column of ones gives Σⱼ Gᵢⱼ.
+void add_matches(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
+  const Matrix others = S.middleRows(tile.col, round_up(tile.cols, 8)).transpose();
+  for (Index i = 0; i < tile.rows; ++i) {
+    const double* G = tile.G + i * kTile;
+    for (Index k = 0; k < S.cols(); ++k) {
+      const double code = S(tile.row + i, k);
+      const double* codes = &others(k, 0);
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (Index j = 0; j < others.cols(); ++j) sum += G[j] * (codes[j] == code ? 1.0 : 0.0);
+      sums(tile.row + i, k) += sum;
+    }
+  }
+}
+
+/// Turns a space's sums over one triangle into the gradient by its scales, and by the features.
+Vector finish(const Space& space, const Matrix& S, const Matrix& sums, Matrix& by_features) {
+  const Index features = std::ssize(space.features);
+  Vector by_scales = Vector::Zero(features);
+  for (Index i = 0; i < S.rows(); ++i) {
+    const double total = sums(i, features);
+    for (Index k = 0; k < features; ++k) {
+      if (compares_codes(space.metric)) {
+        const double counted = space.metric == Metric::matches ? sums(i, k) : total - sums(i, k);
+        by_scales[k] += scale_of(space, k) * counted;
+        continue;
+      }
+      const bool squares = space.metric == Metric::squared_euclidean;
+      const double slope = squares ? 2 * (total * S(i, k) - sums(i, k)) : sums(i, k);
+      by_scales[k] += S(i, k) * slope;
+      if (i < by_features.rows()) by_features(i, space.features[k]) += scale_of(space, k) * slope;
+    }
+  }
+  return by_scales;
+}
+
+/// Both triangles of a symmetric matrix as one: twice the entries below the diagonal, and none
+/// above.
+void fold_triangles(double* tile, bool diagonal) {
+  Eigen::Map<Matrix> W(tile, kTile, kTile);
+  W *= 2;
+  for (Index i = 0; i < kTile && diagonal; ++i) {
+    W(i, i) /= 2;
+    W.row(i).tail(kTile - i - 1).setZero();
+  }
+}
+
+/// ∂metric(x, z)/∂x, for one feature with this scale.
+double metric_slope(Metric metric, double scale, double x, double z) {
+  switch (metric) {
+    case Metric::dot: return scale * scale * z;
+    case Metric::squared_euclidean: return 2 * scale * scale * (x - z);
+    case Metric::manhattan: return x == z ? 0 : std::copysign(scale, x - z);
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+KernelGradient kernel_gradient(const Gram& gram, const Ties& ties, const MatrixView& Z,
+                               const LowerTiles& W, bool by_features) {
+  const auto factors = factors_of(gram.kernel());
+  const Index count = std::ssize(factors);
+  std::vector<Matrix> rows(count);  // empty for the spaces that need no sums
+  for (Index f = 0; f < count; ++f) {
+    const Space& space = factors[f]->space;
+    const bool needed = space.metric != Metric::table && (by_features || !space.scales.empty());
+    if (ties[f] == f && needed) rows[f] = scaled_rows(space, Z);
+  }
+
+  struct Part {
+    ProfileGradient profiles;
+    std::vector<Matrix> sums;
+  };
+  const auto tiles = lower_tiles(gram.panels());
+  std::vector<Part> parts(std::clamp<Index>(std::ssize(tiles) / kTilesInPart, 1, kMostParts));
+  const double flops = volume(Z.rows(), Z.rows(), gram.entry_flops() + volume(Z.rows()));
+  parallel_for(std::ssize(parts), flops, [&](Index number, int) {
+    thread_local TileSlopes slopes;
+    thread_local const Buffer<double> weights(kTileSize);
+    Part& part = parts[number];
+    part.profiles = zero_gradient(gram.kernel(), count);
+    for (const Matrix& S : rows) part.sums.emplace_back(Matrix::Zero(S.rows(), S.cols()));
+    for (Index item = number; item < std::ssize(tiles); item += std::ssize(parts)) {
+      const auto [row, col] = tiles[item];
+      const Index height = panel_rows(Z.rows(), row);
+      W(row, col, weights.data());
+      fold_triangles(weights.data(), row == col);
+      slopes.compute(gram, ties, gram.centers(), row * kTile, height, col, weights.data(),
+                     part.profiles);
+      for (Index f = 0; f < count; ++f) {
+        if (rows[f].size() == 0) continue;
+        const Metric metric = factors[f]->space.metric;
+        const auto add = compares_codes(metric)        ? add_matches
+                         : metric == Metric::manhattan ? add_signs
+                                                       : add_products;
+        add({slopes.by_metric(f), row * kTile, height, col * kTile, panel_rows(Z.rows(), col)},
+            rows[f], part.sums[f]);
+      }
+    }
+  });
+
+  Part& total = parts[0];
+  for (const Part& part : std::span(parts).subspan(1)) {
+    total.profiles.weights += part.profiles.weights;
+    total.profiles.gammas += part.profiles.gammas;
+    total.profiles.coef0s += part.profiles.coef0s;
+    for (Index f = 0; f < count; ++f) total.sums[f] += part.sums[f];
+  }
+  KernelGradient result{total.profiles, {}, Matrix::Zero(by_features ? Z.rows() : 0, Z.cols())};
+  for (Index f = 0; f < count; ++f) {
+    const Space& space = factors[f]->space;
+    result.scales.push_back(
+        finish(space, rows[f], total.sums[f], result.features).head(std::ssize(space.scales)));
+  }
+  return result;
+}
+
+Matrix expansion_gradient(const Gram& gram, const MatrixView& Z, const MatrixView& coef,
+                          const MatrixView& X) {
+  require(Z.rows() == gram.size() && coef.rows() == Z.rows() && Z.cols() == X.cols(),
+          "The centres, their coefficients and the rows do not fit together.");
+  const auto factors = factors_of(gram.kernel());
+  Ties ties(factors.size());
+  std::iota(ties.begin(), ties.end(), 0);
+  const Index outputs = coef.cols();
+  const Index width = round_up(X.cols(), kLanes);
+  Matrix result = Matrix::Zero(X.rows() * outputs, width);
+  const double flops = volume(X.size(), Z.rows(), 4 + 2 * outputs);
+  parallel_ranges(outputs > 0 ? X.rows() : 0, kTile / 4, flops, [&](Index first, Index count) {
+    thread_local TileSlopes slopes;
+    const Gram::Rows rows = gram.pack(X.middleRows(first, count));
+    const Vector ones = Vector::Ones(count * kTile);
+    ProfileGradient unused = zero_gradient(gram.kernel(), std::ssize(factors));
+    Matrix by_x(kTile, width);  // ∂k(x, zⱼ)/∂x for a panel of centres
+    for (Index panel = 0; panel < gram.panels(); ++panel) {
+      slopes.compute(gram, ties, rows, 0, count, panel, ones.data(), unused);
+      const Index centers = panel_rows(Z.rows(), panel);
+      for (Index i = 0; i < count; ++i) {
+        by_x.setZero();
+        for (Index f = 0; f < std::ssize(factors); ++f) {
+          const Space& space = factors[f]->space;
+          const double* G = slopes.by_metric(f) + i * kTile;
+          for (Index k = 0; k < std::ssize(space.features); ++k) {
+            const Index feature = space.features[k];
+            const double scale = scale_of(space, k);
+            const double x = X(first + i, feature);
+            for (Index j = 0; j < centers; ++j) {
+              const double z = Z(panel * kTile + j, feature);
+              by_x(j, feature) += G[j] * metric_slope(space.metric, scale, x, z);
+            }
+          }
+        }
+        simd::multiply_add<double>({&coef.coeffRef(panel * kTile, 0), 1, coef.outerStride()},
+                                   by_x.data(), width, outputs, centers, width,
+                                   &result((first + i) * outputs, 0), width);
+      }
+    }
+  });
+  return result.leftCols(X.cols());
+}
+
+}  // namespace mtritc::gp
