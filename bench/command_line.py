@@ -1,16 +1,20 @@
-"""What the command line adds to the library's own time, and the memory that `predict` takes.
+"""What the command line adds to the library's own time, the memory of `predict`, and reading.
 
 python bench/command_line.py overhead
 python bench/command_line.py streaming
+python bench/command_line.py reading
 """
 
 import argparse
 import compileall
+import csv
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +22,9 @@ import pandas as pd
 
 import mtritc
 import real_data
+from mtritc.cli.tables.examples import read_examples
+from mtritc.cli.tables.files import Source
+from mtritc.cli.tables.roles import Roles
 
 # Runs the command with a clock on the library's calls. Fitting twice, once through each, would
 # measure mostly the noise in the fit. The clock imports only what the command does, in its order.
@@ -100,11 +107,41 @@ def streaming(folder: Path) -> None:
     print(f"{len(predicted):,} rows written, all finite: {np.isfinite(predicted).all(axis=None)}")
 
 
+def reading(folder: Path) -> None:
+    """`fit`'s reader, with all its checks, beside `pandas.read_csv`, on 100,000 × 20 cells."""
+    rng, rows, path = np.random.default_rng(0), 100_000, folder / "table.csv"
+    numbers = pd.DataFrame(rng.normal(50, 20, (rows, 20)).round(4)).add_prefix("x")
+    mixed = numbers.assign(
+        x0=[f"s{i}" for i in range(rows)],
+        x1=rng.choice(["forest", "meadow", "wet, cold"], rows),
+        x2=np.datetime64("2020-01-01") + rng.integers(1500, size=rows),
+        x3=numbers.x3.mask(rng.random(rows) < 0.05),
+    )
+    forms = {
+        "commas": {},
+        "quotes": {"quoting": csv.QUOTE_ALL},
+        "tabs": {"sep": "\t"},
+        "semicolons and decimal commas": {"sep": ";", "decimal": ","},
+    }
+    print("| form | cells | pandas | mtritc | ratio |\n|---|---|---|---|---|")
+    for form, options in forms.items():
+        for cells, table in {"numbers": numbers, "mixed": mixed}.items():
+            table.to_csv(path, index=False, **options)
+            readers = (
+                partial(pd.read_csv, path, **options | {"quoting": csv.QUOTE_MINIMAL}),
+                partial(read_examples, Source(path), Roles(last=2)),
+            )
+            theirs, ours = (min(timeit.repeat(read, number=1, repeat=3)) for read in readers)
+            print(f"| {form} | {cells} | {theirs:.3f} s | {ours:.3f} s | {ours / theirs:.1f} |")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["overhead", "streaming"])
-    part = {"overhead": overhead, "streaming": streaming}[parser.parse_args().part]
+    parts = {"overhead": overhead, "streaming": streaming, "reading": reading}
+    parser.add_argument("part", choices=parts)
+    part = parts[parser.parse_args().part]
     compileall.compile_dir(mtritc.__path__[0], quiet=1)  # as pip does, and a clone may not have
-    print("| command | in all | in the library | added | peak memory |\n|---|---|---|---|---|")
+    if part is not reading:
+        print("| command | in all | in the library | added | peak memory |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         part(Path(name))

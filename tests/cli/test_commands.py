@@ -284,3 +284,23 @@ def test_using_a_model_imports_neither_scikit_learn_nor_scipy(run, line):
     barred = "import sys; sys.modules.update(sklearn=None, scipy=None); "
     program = [sys.executable, "-c", barred + PROGRAM]
     assert subprocess.check_output([*program, *line.split()], encoding="utf-8") == run(line).out
+
+
+def test_a_model_remembers_how_its_table_was_read(run, tmp_path):
+    old = survey().assign(depth=lambda t: (1000 * t.depth).round())
+    typed = old.assign(
+        day=old.day.dt.strftime("%d/%m/%Y"),
+        depth=[f"{depth:,.0f} mm".replace(",", ".") for depth in old.depth],
+        pH=[f"{value:.2f}".replace(".", ",").replace("nan", "ND") for value in old.pH],
+    )
+    typed.to_csv("soil.csv", sep=";", decimal=",", index=False)
+    assert "depth (in mm)" in run(f"{QUICK} --decimal comma --dates dmy --missing ND").out
+
+    def predicted(row):
+        (tmp_path / "new.csv").write_text(f"day,use,depth,pH\n{row}\n")
+        return run("predict m new.csv").out
+
+    expected = predicted("2024-03-02,forest,2320,")
+    assert predicted("02/03/2024,forest,2.320,ND") == expected
+    assert predicted("02/03/24,forest,2320.0 mm,") == expected
+    assert predicted("03/25/2024,forest,2320,") == predicted("2024-03-25,forest,2320,") != expected

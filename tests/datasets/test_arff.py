@@ -52,7 +52,6 @@ def read(tmp_path):
         ("1.5,clear,dry", "1.5\tclear\tdry"),
         ("1.5,clear,dry", "{0 1.5, 2 dry}"),
         ("0,?,?", "{ 1 ? , 2 ? }"),
-        ("string", 'date "yyyy-MM-dd HH:mm"'),
     ],
 )
 def test_every_spelling_gives_the_same_table(read, old, new):
@@ -97,3 +96,27 @@ def test_a_header_alone_is_an_empty_table(read):
 def test_real_files_read_as_scipy_reads_them(real_data, name):
     path = real_data.FOLDER / f"{name}.arff"
     assert_array_equal(read_arff(path), pd.DataFrame(loadarff(path)[0]))
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "moment"),
+    [
+        ("", "2001-04-03T12:12:12", "2001-04-03 12:12:12"),
+        ("yy-MM-dd", "23-04-10", "2023-04-10"),
+        ("'dd/MM/yy'", "03/04/62", "1962-04-03"),
+        ("\"d MMM yyyy 'at' h:mm a\"", "'3 Apr 2700 at 1:05 PM'", "2700-04-03 13:05"),
+        ('"yyyyMMdd HH:mm:ss.SSSZ"', "'20240131 02:00:00.250+0200'", "2024-01-31 00:00:00.25"),
+    ],
+)
+def test_a_date_is_read_by_its_declared_format(read, declared, cell, moment):
+    header = f"@relation r\n@attribute d DATE {declared}\n@data\n"
+    assert_array_equal(read(f"{header}{cell}\n?").d, np.array([moment, "NaT"], "M8[us]"))
+    with pytest.raises(ValueError, match="line 4: 'soon' is not a date of the format"):
+        read(header + "soon")
+
+
+def test_rows_may_have_weights(read):
+    weighted = CLEAN.replace("1.5,clear,dry", "{0 1.5, 2 dry}, {2}").replace("?,?", "?,?,{0.5}")
+    assert_frame_equal(read(weighted), EXPECTED)
+    assert read(weighted).attrs == {"weights": (2, 1, 0.5)}
+    assert read(CLEAN).attrs == {}

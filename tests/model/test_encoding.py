@@ -44,7 +44,8 @@ def test_integer_categories_match_their_floats():
 
 def test_only_the_commonest_categories_are_kept():
     table = pd.DataFrame({"site": [f"s{i}" for i in range(500)] * 2 + ["usual"] * 3})
-    encoded = TableEncoder.learn(table).transform(table)
+    with pytest.warns(UserWarning, match="100 commonest labels of column 'site'"):
+        encoded = TableEncoder.learn(table).transform(table)
     assert encoded.shape == (1003, MAX_CATEGORIES)
     assert_array_equal(encoded[-3:, -1], 1)
 

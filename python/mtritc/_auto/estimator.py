@@ -8,12 +8,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from mtritc._auto.member import PENALTIES
 from mtritc._auto.search import Search
 from mtritc._auto.summary import Summary
-from mtritc._frames.validation import check_fit_data, check_predict_table, check_targets_known
+from mtritc._frames.validation import (
+    check_fit_data,
+    check_fit_table,
+    check_predict_table,
+    check_targets_known,
+)
 from mtritc._model.encoding import TableEncoder
 from mtritc._model.form import FittedForm
 from mtritc._model.neighbor_intervals import Calibration
@@ -73,7 +78,7 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         encoder = TableEncoder.learn(X)
         codes = encoder.read(X)
         data = check_fit_data(self, np.zeros((len(codes), 1)), y, None, missing_targets=True)
-        validate_data(self, X, skip_check_array=True)
+        check_fit_table(self, X, y=y)
         if np.count_nonzero(~np.isnan(data.Y).all(axis=1)) < 2:
             raise ValueError(
                 "AutoMTR needs at least 2 rows with a known target, not 1 sample or none."

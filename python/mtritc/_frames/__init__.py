@@ -4,7 +4,7 @@ schema                   what was decided about each column, and the reading of 
 kinds                    the decision
 numbers, dates, labels   what the cells of each kind mean
 cells, sources           one column as it was given, from a DataFrame, an array or a file
-summaries                rows of totals and statistics
+summaries, matches       rows of totals and statistics
 names, validation        the checks of every estimator. Only validation imports scikit-learn
 """
 

@@ -69,6 +69,11 @@ class Cells:
         """Whether there is no text to interpret."""
         return self.values.dtype.kind in "biufMm"
 
+    @property
+    def objects(self) -> list[Any]:
+        """The cells as Python's or pandas' objects, whose text is the usual one."""
+        return (pd.Index(self.values) if self.typed else self.values).tolist()
+
     @cached_property
     def _factorized(self) -> tuple[Indices, list[Any]]:
         try:
@@ -85,7 +90,7 @@ class Cells:
         """The different cells, in the order in which they first stand, without None and NaN."""
         return self._factorized[1]
 
-    @property
+    @cached_property
     def counts(self) -> Indices:
         """How often each of `distinct` stands."""
         return np.bincount(self._factorized[0] + 1, minlength=1)[1:]
@@ -94,8 +99,15 @@ class Cells:
         """From a value for each of `distinct` to one for each row."""
         return np.append(values, np.nan)[self._factorized[0]]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"], rows: Indices) -> "Cells":
+        """The parts, one after another."""
+        return replace(parts[0], values=np.concatenate([p.values for p in parts]), rows=rows)
+
     def take(self, rows: NDArray[Any]) -> "Cells":
-        """Some of the rows."""
+        """The rows of a mask."""
+        if rows.all():
+            return self
         return replace(self, values=self.values[rows], rows=np.asarray(self.rows)[rows])
 
     def error(self, cell: object, problem: str, option: str = "") -> CellError:
@@ -117,7 +129,10 @@ def text(cell: object) -> str:
 
 def tidy(cell: object) -> str:
     """The text, without the differences in spaces and accents that nobody can see."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text(cell))).split())
+    word = text(cell)
+    if not (word.isascii() and word.isprintable()):
+        word = unicodedata.normalize("NFC", _INVISIBLE.sub("", word))
+    return " ".join(word.split())
 
 
 def narrow(cell: object) -> str:
@@ -127,6 +142,4 @@ def narrow(cell: object) -> str:
 
 def fold(cell: object) -> str:
     """The text, without differences in letter case either."""
-    if type(cell) is str and cell.isascii() and cell.isprintable() and " " not in cell:
-        return cell.lower()
     return narrow(cell).casefold()

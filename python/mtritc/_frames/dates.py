@@ -15,6 +15,8 @@ from mtritc._util.types import Array
 
 ORDERS = ("dmy", "mdy", "ymd")
 USUAL_YEAR = 2018  # two-digit years nearest to it run from 1969 to 2068, as in POSIX
+_YEARS_APART = 5  # years of a plan follow each other no further apart than this
+_YEARS_AHEAD = 30  # a run that goes on for longer is one of births, a century earlier
 _EPOCH = datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -28,6 +30,8 @@ _CLOCK = (
     r"(?: ?(?:z|utc|gmt)?(?:(?P<east>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)"
 )
 _DURATION = re.compile(rf"(?:(?P<days>-?\d+) days?,? \+?)?(?P<minus>-)?{_CLOCK}")
+_ISO = re.compile(r"\d{4}-")
+_FROM_CLOCK = re.compile(r"[ Tt,]+\d+:\d.*")
 _DATES = [
     re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{day}(?:(?:t|,? ){_CLOCK})?")
     for day in (
@@ -127,8 +131,14 @@ def _moment(cell: Any) -> float | None:
 
 
 def _spelled(cells: Cells) -> list[Written]:
-    words = [] if cells.typed else [cell for cell in cells.distinct if _moment(cell) is None]
-    return list(filter(None, map(written, words)))
+    """The different days that are written, without their times, other than in ISO's form."""
+    words = (
+        ()
+        if cells.typed
+        else (c for c in cells.distinct if isinstance(c, str) and not _ISO.match(c))
+    )
+    days = {_FROM_CLOCK.sub("", word) for word in words}
+    return list(filter(None, map(written, days)))
 
 
 def settle_order(columns: Sequence[Cells], usual: str | None) -> str | None:
@@ -149,14 +159,15 @@ def settle_order(columns: Sequence[Cells], usual: str | None) -> str | None:
 
 
 def learn_year(cells: Cells, spelling: Spelling) -> int:
-    """The middle of a column's years. Those of two digits lie as close together as they can."""
+    """The middle of a column's years. Two digits are past years, unless they run on from today."""
     years = {d.parts(spelling.order or "dmy")[0] for d in _spelled(cells)}
-    if short := sorted(year for year in years if year < 100):
-        pairs = zip([*short[1:], short[0]], short, strict=True)
-        span, first = min(((last - first) % 100, first) for first, last in pairs)
-        now = date.today().year
-        latest = min(now + 5, now + 50 - span)  # plans start soon, and end within a working life
-        return latest - (latest - first) % 100 + span // 2
+    if short := [year for year in years if year < 100]:
+        now, reach = date.today().year, 0
+        for ahead in sorted((year - now) % 100 for year in short):
+            reach = ahead if ahead <= reach + _YEARS_APART else reach
+        latest = now + (reach if reach <= _YEARS_AHEAD else 0)
+        full = [latest - (latest - year) % 100 for year in short]
+        return (min(full) + max(full)) // 2
     seconds = read_dates(cells, USUAL_YEAR, spelling)
     return 1970 + round((np.nanmin(seconds) + np.nanmax(seconds)) / 2 / (365.2425 * 86400))
 

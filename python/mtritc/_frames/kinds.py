@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal["number", "date", "label", "identifier", "empty"]
 
 CLOCKS = ("h:m", "m:s")  # the units of a column of times, which are read as seconds
 ANY_UNIT = "*"  # of a model that did not record whether a column held times
-_SAMPLE = 400  # different cells that are enough to tell a column's kind
+_SAMPLE = 120  # different cells that are enough to tell a column's kind
 _NEARLY_ALL = 0.9  # labels of even two rows each stay far below this share of different cells
 _FEW_REMARKS = 20  # fewer filled cells than this, in a mostly empty column, are not identifiers
 _THINGS = "sample|specimen|record|row|line|serial|item|case|patient|subject|obs|lab|test|run|entry"
@@ -38,13 +38,18 @@ class Column:
         """Each cell's number, seconds since 1970, or label's position. NaN if there is none."""
         if self.kind == "label":
             return self._matcher.positions(cells, spelling)
-        if self.kind in ("identifier", "empty"):
+        if not self.is_feature:
             return np.full(len(cells.values), np.nan)
         if self.unit in CLOCKS or (self.unit == ANY_UNIT and _guess(cells, spelling).unit):
             return dates.read_clocks(cells, self.unit, spelling)
         if self.kind == "date":
             return dates.read_dates(cells, self.year, spelling)
         return numbers.read_numbers(cells, self.unit.removeprefix(ANY_UNIT), spelling)
+
+    @property
+    def is_feature(self) -> bool:
+        """Whether a model can learn from it."""
+        return self.kind not in ("identifier", "empty")
 
     @property
     def takes_numbers(self) -> bool:
@@ -56,12 +61,31 @@ class Column:
         return Matcher(self.labels)
 
 
-def decide(table: Sequence[Cells], given: Spelling) -> tuple[list[Column], Spelling]:
+def decide(
+    table: Sequence[Cells], given: Spelling, *, identifiers: bool = True
+) -> tuple[list[Column], Spelling]:
     """The columns of a table, and its spelling: what was `given`, and what the cells show."""
     guesses = [_guess(cells, given) for cells in table]
     spelling = settle(guesses, table, given, Spelling())
-    pairs = zip(guesses, table, strict=True)
-    return [_complete(guess, cells, spelling) for guess, cells in pairs], spelling
+    return [
+        Column("identifier")
+        if identifiers and _names_rows(guess, cells, spelling)
+        else _complete(guess, cells, spelling)
+        for guess, cells in zip(guesses, table, strict=True)
+    ], spelling
+
+
+def as_numbers(cells: Cells, spelling: Spelling) -> Column:
+    """The column, for cells that must be numbers."""
+    return _complete(Column("number", unit=_guess(cells, spelling).unit), cells, spelling)
+
+
+def rough_numbers(table: Sequence[Cells], given: Spelling) -> tuple[list[Array], Spelling]:
+    """The columns that hold numbers, with NaN for any stray cell, and the table's spelling."""
+    guesses = [_guess(cells, given) for cells in table]
+    spelling = settle(guesses, table, given, Spelling())
+    numeric = [cells for guess, cells in zip(guesses, table, strict=True) if guess.takes_numbers]
+    return [numbers.read_numbers(cells, "", spelling, lenient=True) for cells in numeric], spelling
 
 
 def settle(
@@ -83,7 +107,7 @@ def settle(
 def _guess(cells: Cells, spelling: Spelling) -> Column:
     """The kind of at least half of the cells, or of the different ones. The rest are strays."""
     if cells.typed and not cells.categorical:
-        if np.isnan(cells.values).all():
+        if np.isnan(cells.values[0]) and np.isnan(cells.values).all():
             return Column("empty")
         kind = cells.values.dtype.kind
         return Column("date" if kind == "M" else "number", unit="h:m" * (kind == "m"))
@@ -115,21 +139,12 @@ def _guess(cells: Cells, spelling: Spelling) -> Column:
 
 def _complete(guess: Column, cells: Cells, spelling: Spelling) -> Column:
     if guess.kind == "label":
-        if not cells.categorical and _all_differ(cells, spelling):
-            return Column("identifier")
         return Column("label", learn_labels(cells, spelling))
     if guess.kind == "date":
         return Column("date", year=dates.learn_year(cells, spelling))
     if guess.unit:
         return Column("number", unit=dates.learn_clock(cells))
-    if guess.kind == "empty":
-        return guess
-    unit = numbers.learn_unit(cells, spelling)
-    return (
-        Column("identifier")
-        if _numbers_rows(cells, unit, spelling)
-        else Column("number", unit=unit)
-    )
+    return Column(guess.kind, unit=numbers.learn_unit(cells, spelling))
 
 
 def _all_differ(cells: Cells, spelling: Spelling) -> bool:
@@ -140,16 +155,18 @@ def _all_differ(cells: Cells, spelling: Spelling) -> bool:
     return bool(enough and different >= _NEARLY_ALL * filled)
 
 
-def _numbers_rows(cells: Cells, unit: str, spelling: Spelling) -> bool:
-    """Whether it has a whole number for each row, under a name that says so.
+def _names_rows(guess: Column, cells: Cells, spelling: Spelling) -> bool:
+    """Whether nearly every row has a text of its own, or a whole number under a name such as ID.
 
     A counter under any other name may be a day or a dose. NO may be a gas, so it must count too.
     """
+    if not guess.takes_numbers:
+        return guess.kind == "label" and not cells.categorical and _all_differ(cells, spelling)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.:-]+", " ", narrow(cells.name)).strip().lower()
     named = _ID_NAME.fullmatch(words)
     if not (named or _COUNTER_NAME.fullmatch(words)) or not _all_differ(cells, spelling):
         return False
-    values = numbers.read_numbers(cells, unit, spelling, lenient=True)
+    values = numbers.read_numbers(cells, "", spelling, lenient=True)
     values = values[np.isfinite(values)]
     if not len(values) or (values % 1).any():
         return False

@@ -33,10 +33,12 @@ def learn_labels(cells: Cells, spelling: Spelling) -> tuple[str, ...]:
     labels = {cell: tidy(cell) for cell in commonest if not spelling.is_missing(cell, label=True)}
     if cells.categorical:
         return tuple(sorted(set(labels.values())))
+    parsed = not all(isinstance(cell, str) for cell in labels)
     spellings: dict[str, str] = {}
     for cell, label in labels.items():
         usual = spellings.setdefault(_key(label), label)
-        if label != usual and not (_is_word(label) and _is_word(usual)):
+        # A parser may have taken 007 for a number in one chunk of a file, and for text in another.
+        if label != usual and not parsed and not (_is_word(label) and _is_word(usual)):
             option = "Spell them alike, or keep them apart with --categories."
             raise cells.error(cell, f"may or may not be the same as {usual!r}", option)
     return tuple(sorted(spellings.values()))

@@ -35,8 +35,8 @@ _QUANTITY = re.compile(
 _MINUS = str.maketrans("−–—", "---")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _BELOW_LIMIT = {"half": 0.5, "zero": 0.0, "limit": 1.0}
-_VOTES = 200  # cells that are enough to tell the decimal mark
-_NEARLY_ALL = 0.8  # of the different cells: a unit that so many share is one, whatever the rest are
+_VOTES = 50  # cells that are enough to tell the decimal mark
+_NEARLY_ALL = 0.8  # of the numbers with text round them: a text that so many share is a unit
 
 
 class Quantity(NamedTuple):
@@ -102,24 +102,29 @@ def meant_as_numbers(words: Sequence[str]) -> list[bool | None]:
     by_unit = defaultdict(list)
     for quantity in filter(None, parts):
         by_unit[quantity.unit].append(quantity)
-    units = {unit for unit, some in by_unit.items() if _is_unit(some, len(words))}
+    dressed = sum(len(some) for unit, some in by_unit.items() if unit)
+    units = {
+        unit
+        for unit, some in by_unit.items()
+        if _is_unit(some, len(some) >= max(_NEARLY_ALL * dressed, min(2, len(words))))
+    }
     return [False if q is None else None if q.bound else q.unit in units for q in parts]
 
 
-def _is_unit(sharing: list[Quantity], total: int) -> bool:
-    before, after = sharing[0].before, sharing[0].after
+def _is_unit(sharing: list[Quantity], usual: bool) -> bool:
+    """Whether the text that these cells share is a unit. It is `usual` if few have another."""
+    before, after, shared = sharing[0].before, sharing[0].after, len(sharing) > 1
     decimals = any(re.search(r"[.,]\d", quantity.digits) for quantity in sharing)
-    usual = len(sharing) >= _NEARLY_ALL * total
-    if re.search(r"[\w#]", before) and not is_currency(
-        before.strip()
-    ):  # s17 and Site 12 are labels
-        return decimals and (usual or (before.endswith(" ") and len(sharing) > 1))
+    if re.search(r"[\w#]", before) and not is_currency(before.strip()):
+        # s17, Site 12 and codes such as E11.9 and I10.1 are labels.
+        return decimals and (usual or (shared and before.endswith(" ")))
     if not re.search(r"\w", after):
         return True
     if any(re.match(r"0\d", quantity.digits) for quantity in sharing):  # 007A is a code
         return False
-    set_apart = not after[0].isalpha() and len(sharing) > 1  # unlike 1A, 2A, 1B and 2B
-    return usual or (len(after.split()) == 1 and (decimals or set_apart))
+    # Beside other suffixes, 1A and 4th are labels, while 250mg is a quantity in another unit.
+    like_unit = re.match(r"\W|(?!th)[a-zμ]\w", after)
+    return usual or (len(after.split()) == 1 and (decimals or bool(shared and like_unit)))
 
 
 def learn_unit(cells: Cells, spelling: Spelling) -> str:
@@ -154,14 +159,14 @@ def shown_mark(quantities: Iterable[Quantity]) -> str | None:
 def read_numbers(cells: Cells, unit: str, spelling: Spelling, *, lenient: bool = False) -> Array:
     """The values, with NaN for a missing one, and if `lenient` for one that cannot be read."""
     if cells.values.dtype.kind in "biuf":
-        values = cells.values.astype(np.float64)
+        values = cells.values.astype(np.float64, copy=False)
     elif (plain := _plain(cells, spelling.decimal)) is not None:
         values = cells.spread(plain)
     else:
         values = cells.spread(_spelled(cells, unit, spelling, lenient))
     for sentinel in filter(None, map(split, spelling.missing)):
         if not sentinel.unit + sentinel.bound:
-            values[values == sentinel.value(spelling.decimal or ".")] = np.nan
+            values = np.where(values == sentinel.value(spelling.decimal or "."), np.nan, values)
     return values
 
 
@@ -184,7 +189,7 @@ def _spelled(cells: Cells, unit: str, spelling: Spelling, lenient: bool) -> list
     values = {}
     for cell in known:
         quantity = split(cell) if isinstance(cell, str) else None
-        if quantity and not unit and is_currency(quantity.unit):
+        if quantity and (lenient or (not unit and is_currency(quantity.unit))):
             unit = quantity.unit
         typed = isinstance(cell, NUMBER_TYPES)
         value = float(cell) if typed else _value(quantity, unit, spelling, cells.point_is_usual)

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from mtritc._frames.cells import Cells, Spelling, TableWarning
-from mtritc._frames.kinds import CLOCKS, Column, decide, settle
+from mtritc._frames.kinds import CLOCKS, Column, decide, rough_numbers, settle
 from mtritc._frames.labels import NEW
 from mtritc._frames.names import check_finite, column_names
-from mtritc._frames.sources import as_table, columns_of, plain_matrix
+from mtritc._frames.sources import as_table, columns_of, has_plain_columns, is_frame
+from mtritc._frames.summaries import find_summaries
 from mtritc._util.types import Array
 from mtritc._util.wording import names
 
@@ -36,7 +37,9 @@ class Schema:
         table = as_table(table)
         cells = columns_of(table)
         spelling, origins = getattr(table, "attrs", {}).get(_ORIGIN, (Spelling(), {}))
-        columns, spelling = decide(cells, spelling)
+        if is_frame(table) and not origins:
+            _warn_of_summaries(cells, spelling)
+        columns, spelling = decide(cells, spelling, identifiers=not origins)
         for j, column in enumerate(columns):
             if column.kind in ("number", "date") and cells[j].name in origins:
                 columns[j] = replace(column, unit=origins[cells[j].name])
@@ -54,11 +57,13 @@ class Schema:
         table = as_table(table)
         if table.shape[1] != len(self.columns):
             raise ValueError(f"X has {table.shape[1]} columns, not {len(self.columns)}.")
-        matrix = plain_matrix(table) if self._takes_matrix else None
-        if matrix is None:
+        if self._takes_matrix and has_plain_columns(table):
+            matrix = np.asarray(table, np.float64)
+        else:
             cells = columns_of(table)
             matrix, _ = self.read_cells(cells, replace(self.spelling, decimal=None, order=None))
-            self._warn_of_new_labels(cells, matrix)
+            if _ORIGIN not in getattr(table, "attrs", ()):  # a fold of a table that was read whole
+                self._warn_of_new_labels(cells, matrix)
         if np.isinf(matrix).any():
             check_finite(matrix, "X", column_names(table), nan=True)
         return matrix
@@ -78,7 +83,7 @@ class Schema:
         """
         values = map(_typed, self.columns, matrix.T)
         frame = pd.DataFrame(dict(zip(called, values, strict=True)), index=rows, copy=False)
-        units = {name: c.unit for name, c in zip(called, self.columns, strict=True) if c.unit}
+        units = {name: column.unit for name, column in zip(called, self.columns, strict=True)}
         frame.attrs[_ORIGIN] = self.spelling, units
         return frame
 
@@ -103,6 +108,12 @@ _LEFT_OUT = {
     ),
     "empty": "These columns are empty, so they are no features: {}.",
 }
+
+
+def _warn_of_summaries(table: Sequence[Cells], spelling: Spelling) -> None:
+    if rows := find_summaries(rough_numbers(table, spelling)[0]).tolist():
+        message = f"X seems to hold totals or statistics of its other rows, in row {names(rows)}."
+        warnings.warn(f"{message} Drop them, or they are fitted.", TableWarning, stacklevel=3)
 
 
 def _typed(column: Column, values: Array) -> Any:

@@ -30,11 +30,10 @@ def as_table(table: Any) -> Any:
     return check_array(table, input_name="X", dtype=None, ensure_all_finite=False)
 
 
-def plain_matrix(table: Any) -> NDArray[Any] | None:
-    """What `as_table` gave as one array, if all its columns have NumPy's types of number."""
-    types = {table.dtype} if isinstance(table, np.ndarray) else set(getattr(table, "dtypes", [0]))
-    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
-    return np.asarray(table, np.float64) if plain else None
+def has_plain_columns(table: Any) -> bool:
+    """Whether all the columns of what `as_table` gave have NumPy's types of number."""
+    types = [table.dtype] if isinstance(table, np.ndarray) else getattr(table, "dtypes", [None])
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
 
 
 def columns_of(table: Any) -> list[Cells]:
@@ -42,15 +41,14 @@ def columns_of(table: Any) -> list[Cells]:
     rows = range(table.shape[0])
     if isinstance(table, np.ndarray):
         return [Cells(j, _values(column), rows) for j, column in enumerate(table.T)]
-    return [
-        Cells(
-            column.name if isinstance(column.name, str) else j,
-            _values(column.to_numpy()),
-            rows,
-            column.dtype in (nw.Categorical, nw.Enum),
-        )
-        for j, column in enumerate(nw.from_native(table, eager_only=True).iter_columns())
-    ]
+    columns = []
+    for j, column in enumerate(nw.from_native(table, eager_only=True).iter_columns()):
+        values, categorical = _values(column.to_numpy()), column.dtype in (nw.Categorical, nw.Enum)
+        if categorical:  # pyarrow would give a gap the label of another row
+            values = np.where(column.is_null().to_numpy(), np.array(None), values.astype(object))
+        name = column.name if isinstance(column.name, str) else j
+        columns.append(Cells(name, values, rows, categorical))
+    return columns
 
 
 def _values(column: NDArray[Any]) -> NDArray[Any]:

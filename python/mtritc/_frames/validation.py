@@ -1,23 +1,67 @@
 """Checks of data, with errors that name the column."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
+from narwhals.dependencies import is_into_series
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
+from mtritc._frames import Column, Schema
+from mtritc._frames.cells import CellError, Spelling, TableWarning
 from mtritc._frames.names import check_finite, column_label, column_names
-from mtritc._frames.sources import as_table
+from mtritc._frames.sources import as_table, columns_of, has_plain_columns, is_frame
 from mtritc._util.dask import refuse_dask
 from mtritc._util.types import Array, Indices
+
+
+def as_numeric(A: Any, what: str) -> Any:
+    """A DataFrame or Series of any library as pandas' float64, which scikit-learn knows best."""
+    if isinstance(A, np.ndarray):
+        return A
+    if is_into_series(A):
+        series = nw.from_native(A, series_only=True)
+        if isinstance(getattr(A, "dtype", None), np.dtype):
+            return A
+        return as_numeric(series.to_frame().to_native(), what).iloc[:, 0]
+    if not is_frame(A) or not all(A.shape) or has_plain_columns(A):
+        return A
+    columns = columns_of(A)
+    try:
+        matrix, _ = Schema((Column("number"),) * len(columns)).read_cells(columns, Spelling())
+    except CellError as error:
+        row, name, cell, problem, _ = error.args
+        hint = " Of the estimators, only AutoMTR takes labels and dates." * (what == "X")
+        message = f"{what} has {cell!r} in column {name!r}, row {row}, which {problem}.{hint}"
+        raise ValueError(message) from None
+    return pd.DataFrame(matrix, columns=nw.from_native(A).columns, copy=False)
+
+
+def check_alignment(X: object, **others: object) -> None:
+    """Warns if pandas objects have the same index in different orders: rows go by position."""
+    for name, other in others.items():
+        one, two = getattr(X, "index", None), getattr(other, "index", None)
+        if not (isinstance(one, pd.Index) and isinstance(two, pd.Index)) or one.equals(two):
+            continue
+        if len(one) == len(two) and one.isin(two).all() and two.isin(one).all():
+            warnings.warn(
+                f"X and {name} have the same index in different orders, but their rows are paired "
+                f"by position. To pair them by index, pass {name}.loc[X.index].",
+                TableWarning,
+                stacklevel=4,
+            )
 
 
 def check_matrix(A: ArrayLike, what: str) -> Array:
     """A as a finite float64 matrix in C order."""
     refuse_dask("This function", A)
+    A = as_numeric(A, what)
     matrix = check_array(A, dtype=np.float64, order="C", ensure_all_finite=False, input_name=what)
     check_finite(matrix, what, column_names(A))
     return matrix
@@ -87,6 +131,8 @@ def check_fit_data(
 ) -> Data:
     """Checks `fit`'s arguments, and records the features' count and names on `estimator`."""
     refuse_dask(type(estimator).__name__, X, y, sample_weight)
+    check_alignment(X, y=y, sample_weight=sample_weight)
+    X, y = as_numeric(X, "X"), as_numeric(y, "y")
     common = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     separately = (common, {**common, "ensure_2d": False})
     ready = _is_ready(X, 2) and _is_ready(y, 1, 2)
@@ -125,6 +171,7 @@ def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """Checks `predict`'s argument against `fit`'s. A float32 array is not copied."""
     refuse_dask(type(estimator).__name__, X)
     check_column_order(estimator, X)
+    X = as_numeric(X, "X")
     options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "ensure_2d": False}
     rows = validate_data(estimator, X, reset=False, skip_check_array=_is_ready(X, 2), **options)
     if rows.shape[1:] != (getattr(estimator, "n_features_in_", None),):
@@ -136,4 +183,18 @@ def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
 def check_predict_table(estimator: BaseEstimator, X: ArrayLike) -> None:
     """Checks the columns of a mixed table against `fit`'s. A Schema reads the cells."""
     check_column_order(estimator, X)
-    validate_data(estimator, as_table(X), reset=False, skip_check_array=True)
+    validate_data(estimator, _header(X), reset=False, skip_check_array=True)
+
+
+def check_fit_table(estimator: BaseEstimator, X: ArrayLike, **others: object) -> None:
+    """Records a mixed table's columns on `estimator`. The `others` have a value for each row."""
+    check_alignment(X, **others)
+    validate_data(estimator, _header(X), skip_check_array=True)
+
+
+def _header(X: ArrayLike) -> Any:
+    """The table's columns, in a form whose names every release of scikit-learn finds."""
+    table = as_table(X)
+    if isinstance(table, np.ndarray | pd.DataFrame):
+        return table
+    return pd.DataFrame(np.empty((1, table.shape[1])), columns=column_names(table))

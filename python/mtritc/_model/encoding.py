@@ -1,11 +1,14 @@
 """Turns a table with labels, dates and missing cells into a finite matrix."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mtritc._frames import Schema
+from mtritc._frames.cells import TableWarning
+from mtritc._frames.names import column_label, column_names
 from mtritc._model.scaling import Scaling
 from mtritc._util.types import Array, Indices
 
@@ -34,6 +37,11 @@ class TableEncoder:
             _commonest(codes[:, j]) if column.kind == "label" else None
             for j, column in enumerate(schema.columns)
         )
+        for j, column in enumerate(schema.columns):
+            if len(column.labels) > MAX_CATEGORIES:
+                where = column_label(j, column_names(table))
+                message = f"This model uses only the {MAX_CATEGORIES} commonest labels of {where}."
+                warnings.warn(message, TableWarning, stacklevel=2)
         missing = np.isnan(codes)
         empty = missing.all(axis=0)
         fill = Scaling.standard(np.where(empty, 0, codes), np.ones(len(codes))).mean

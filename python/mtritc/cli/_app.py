@@ -74,9 +74,12 @@ def fit(
     time: o.Time = None,
     seed: o.Seed = 0,
     sheet: o.Sheet = None,
-    encoding: o.Encoding = "utf-8",
+    encoding: o.Encoding = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    missing: o.Missing = None,
+    limits: o.Limits = None,
+    drop_uncertainty: o.DropUncertainty = False,
     scheduler: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="Fit a folder of Parquet files on this Dask cluster."),
@@ -96,7 +99,8 @@ def fit(
 
         _cluster.run(scheduler, data, roles, model.value, seed, output)
         return
-    examples = _read(_source(data, sheet, encoding, decimal, dates), roles)
+    source = _source(data, sheet, encoding, decimal, dates, missing, limits, drop_uncertainty)
+    examples = _read(source, roles)
     from mtritc.cli._fit import run
 
     run(examples, model.value, folds, seed, output)
@@ -115,9 +119,12 @@ def predict(
     ] = None,
     ids: o.Ids = None,
     sheet: o.Sheet = None,
-    encoding: o.Encoding = "utf-8",
+    encoding: o.Encoding = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    missing: o.Missing = None,
+    limits: o.Limits = None,
+    drop_uncertainty: o.DropUncertainty = False,
 ) -> None:
     """Predict the targets for each row of a table, as CSV.
 
@@ -127,7 +134,8 @@ def predict(
         raise BadParameter("Give a share between 0 and 1, such as 0.9.", param_hint="--interval")
     from mtritc.cli._predict import run
 
-    run(model, _source(data, sheet, encoding, decimal, dates), ids or (), interval, output)
+    source = _source(data, sheet, encoding, decimal, dates, missing, limits, drop_uncertainty)
+    run(model, source, ids or (), interval, output)
 
 
 @app.command()
@@ -150,9 +158,12 @@ def evaluate(
     ] = 5000,
     seed: o.Seed = 0,
     sheet: o.Sheet = None,
-    encoding: o.Encoding = "utf-8",
+    encoding: o.Encoding = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    missing: o.Missing = None,
+    limits: o.Limits = None,
+    drop_uncertainty: o.DropUncertainty = False,
 ) -> None:
     """Compare the models with a forest and a linear baseline.
 
@@ -166,7 +177,8 @@ def evaluate(
     roles = _roles(targets, last, ids, ignore, categories, group, time)
     if report is not None:
         check_output(report, "report", data)
-    examples = _read(_source(data, sheet, encoding, decimal, dates), roles)
+    source = _source(data, sheet, encoding, decimal, dates, missing, limits, drop_uncertainty)
+    examples = _read(source, roles)
     from mtritc.cli._evaluate import run
 
     run(data.name, examples, chosen, report, folds, max_rows, seed)
@@ -214,12 +226,22 @@ def _read(source: "Source", roles: "Roles") -> "Examples":
 
 
 def _source(
-    path: Path, sheet: str | None, encoding: str, mark: o.Mark | None, order: o.Order | None
+    path: Path,
+    sheet: str | None,
+    encoding: str | None,
+    mark: o.Mark | None,
+    order: o.Order | None,
+    missing: o.Names,
+    limits: o.Limit | None,
+    drop_uncertainty: bool,
 ) -> "Source":
+    from mtritc._frames.cells import Spelling
     from mtritc.cli.tables.files import Source
 
     decimal = None if mark is None else {"point": ".", "comma": ","}[mark.value]
-    return Source(path, sheet, encoding, decimal, None if order is None else order.value)
+    words = tuple(word.strip() for entry in missing or () for word in entry.split(","))
+    spelling = Spelling(decimal, order, words, limits, drop_uncertainty)
+    return Source(path, sheet, encoding, spelling)
 
 
 def _roles(

@@ -15,9 +15,8 @@ from mtritc.cli._models import OFFERS
 from mtritc.cli._rewording import reworded
 from mtritc.cli._summary import say_facts
 from mtritc.cli._terminal import say, shows_progress
-from mtritc.cli.tables.cells import TableError
 from mtritc.cli.tables.roles import Roles, choose_targets, find_columns
-from mtritc.cli.tables.table import Table
+from mtritc.cli.tables.table import Table, TableError
 
 try:
     import dask.dataframe as dd
@@ -76,7 +75,7 @@ def _search(name: str, seed: int) -> Any:
 
 def _columns(frame: Any, roles: Roles) -> list[list[str]]:
     """The names of the features, the targets and the identifiers."""
-    table = Table(list(frame.columns), iter(()))
+    table = Table(list(frame.columns))
     named, ids, ignored = (find_columns(table, n) for n in (roles.targets, roles.ids, roles.ignore))
     used = [j for j in range(len(table.names)) if j not in ids + ignored]
     targets = choose_targets(table, named, roles.last, used)

@@ -7,7 +7,7 @@ from typing import Any
 
 from mtritc._model.file.schema import read_model
 from mtritc._util.wording import count, names
-from mtritc.cli._predict import features_of, targets_of
+from mtritc.cli._predict import schema_of, targets_of
 from mtritc.cli._summary import say_errors, say_facts
 from mtritc.cli._terminal import say, say_table
 
@@ -15,12 +15,9 @@ from mtritc.cli._terminal import say, say_table
 def run(path: Path, as_json: bool) -> None:
     """Prints the columns that the model needs and gives, and what its file says about it."""
     model = read_model(path)
-    about, features = model.about, features_of(model)
-    called = [feature.name or f"column {j + 1}" for j, feature in enumerate(features)]
-    kinds = {
-        name: feature.labels or ("date" if feature.date else "number")
-        for name, feature in zip(called, features, strict=True)
-    }
+    about, features = model.about, schema_of(model).columns
+    called = model.features or [f"column {j + 1}" for j in range(len(features))]
+    kinds = {name: c.labels or c.kind for name, c in zip(called, features, strict=True)}
     if as_json:
         columns = {
             "targets": targets_of(model),
@@ -38,7 +35,9 @@ def run(path: Path, as_json: bool) -> None:
             [f"{n} ({names(kind, 6)})" for n, kind in kinds.items() if isinstance(kind, tuple)], 20
         ),
         "dates": names([name for name, kind in kinds.items() if kind == "date"]),
-        "identifiers": names(model.identifiers),
+        "identifiers": names(
+            [*model.identifiers, *(name for name, kind in kinds.items() if kind == "identifier")]
+        ),
         "intervals": "no" if model.calibration is None else "yes",
         "latent rank": str(about.get("rank", "")),
         "tuned": _settings(about.get("best_params", {})),

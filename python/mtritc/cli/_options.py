@@ -39,9 +39,19 @@ class Order(StrEnum):
 
     dmy = "dmy"
     mdy = "mdy"
+    ymd = "ymd"
 
 
-def _known_encoding(name: str) -> str:
+class Limit(StrEnum):
+    """What stands in for a value below a detection limit."""
+
+    half = "half"
+    zero = "zero"
+    limit = "limit"
+    missing = "missing"
+
+
+def _known_encoding(name: str | None) -> str | None:
     try:
         io.TextIOWrapper(io.BytesIO(), name)
     except LookupError:
@@ -82,7 +92,17 @@ Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the 
 
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")]
 Encoding = Annotated[
-    str, Option(metavar="NAME", callback=_known_encoding, help="Of a text file, such as cp1252.")
+    str | None,
+    Option(metavar="NAME", callback=_known_encoding, help="Of a text file, such as cp1252."),
 ]
 Decimal = Annotated[Mark | None, Option(help="The decimal mark, if the cells do not tell.")]
-Dates = Annotated[Order | None, Option(help="Day or month first, if the cells do not tell.")]
+Dates = Annotated[
+    Order | None, Option(help="The order of a date's parts, if the cells do not tell.")
+]
+Missing = Annotated[
+    Names, Option(metavar="A,B", help="More words or numbers for no value, such as ND,-999.")
+]
+Limits = Annotated[
+    Limit | None, Option(help="Read <0.01 as half the limit, zero, the limit, or no value.")
+]
+DropUncertainty = Annotated[bool, Option("--drop-uncertainty", help="Read 5.2 ± 0.3 as 5.2.")]

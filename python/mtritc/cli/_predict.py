@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from mtritc._frames import Column, Schema
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.schema import read_model
 from mtritc._util.atomic import replacing
@@ -17,19 +17,16 @@ from mtritc._util.types import Array
 from mtritc._util.wording import count, names
 from mtritc.cli._outputs import check_output
 from mtritc.cli._terminal import complain, shows_progress
-from mtritc.cli.tables.cells import TableError
 from mtritc.cli.tables.files import Source, open_table
 from mtritc.cli.tables.output import CsvWriter
-from mtritc.cli.tables.queries import Feature, Queries
+from mtritc.cli.tables.queries import Queries
+from mtritc.cli.tables.table import TableError
 
 
-def features_of(model: Contents) -> list[Feature]:
+def schema_of(model: Contents) -> Schema:
     """What the model expects of each column."""
-    encoder, called = model.encoder, model.features or [None] * model.n_features_in_
-    if encoder is None:
-        return [Feature(name, optional=False) for name in called]
-    pairs = zip(called, encoder.schema.columns, strict=True)
-    return [Feature(name, c.labels or None, c.kind == "date") for name, c in pairs]
+    plain = Schema((Column("number"),) * model.n_features_in_)
+    return plain if model.encoder is None else model.encoder.schema
 
 
 def targets_of(model: Contents) -> Sequence[str]:
@@ -49,36 +46,44 @@ def run(
     suffixes = [""] if coverage is None else ["", "_low", "_high"]
     header = [name + suffix for name in targets_of(model) for suffix in suffixes]
     separator = "\t" if output and output.suffix.lower() == ".tsv" else ","
+    schema = schema_of(model)
+    pairs = zip(model.features or (), schema.columns, strict=False)
+    usual_ids = [*model.identifiers, *(name for name, c in pairs if c.kind == "identifier")]
     rows_on_screen = output is None and sys.stdout.isatty()
     with (
         open_table(source, model.features or ()) as table,
         replacing(output) if output else nullcontext(sys.stdout.buffer) as stream,
         progress_bar(shows_progress() and not rows_on_screen, "predict", " rows") as advance,
     ):
-        queries = Queries(source, table, features_of(model), ids, model.identifiers)
+        queries = Queries(table, source.spelling, schema, model.features, ids, usual_ids)
         copied = [f"{name} (given)" if name in header else name for name in queries.id_names]
         writer = CsvWriter(stream, copied + header, separator)
-        for identifiers, X in queries:
-            writer.write(identifiers, _predict(model, X, coverage))
-            advance(len(X))
+        for rows, identifiers, codes in queries:
+            writer.write(identifiers, _predict(model, rows, codes, coverage))
+            advance(len(rows))
         writer.close()
+    if table.skipped:
+        complain("note", f"Left out {names(table.skipped, 5)}.")
     _note_gaps(queries)
 
 
-def _predict(model: Contents, X: pd.DataFrame, coverage: float | None) -> Array:
+def _predict(model: Contents, rows: Sequence[int], codes: Array, coverage: float | None) -> Array:
     """Each target's prediction, followed by its bounds. A row with no value gets none."""
-    codes = X.to_numpy() if model.encoder is None else model.encoder.read(X)
+    if model.encoder is None and (gaps := np.isnan(codes)).any():
+        i, j = np.argwhere(gaps)[0]
+        place = f"Row {rows[i]}, column {model.features[j] if model.features else int(j) + 1!r}"
+        raise TableError(f"{place} has no value, and this model cannot fill gaps.")
     try:
         result = model.form.predict(codes)
         if coverage is not None and model.calibration is not None:
-            middle = result.reshape(len(X), -1)
+            middle = result.reshape(len(rows), -1)
             radius = model.calibration.radius(model.form, codes, coverage)
             result = np.stack([middle, middle - radius, middle + radius], axis=-1)
     except KernelOverflow as error:
-        row = X.index[error.args[0]]
+        row = rows[error.args[0]]
         raise TableError(f"Row {row} has a number too large to predict from.") from None
     result[np.isnan(codes).all(axis=1)] = np.nan
-    return result.reshape(len(X), -1)
+    return result.reshape(len(rows), -1)
 
 
 def _note_gaps(queries: Queries) -> None:

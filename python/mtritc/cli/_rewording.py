@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from sklearn.exceptions import ConvergenceWarning
 
+from mtritc._frames.cells import TableWarning
 from mtritc._util.exceptions import ApproximationWarning, ConstantFitWarning
 
 _MEANINGS: dict[type[Warning], str] = {
@@ -25,6 +26,7 @@ _MEANINGS: dict[type[Warning], str] = {
 def reworded(subject: str) -> Iterator[None]:
     """The block's warnings, and its lack of memory, become sentences that start with `subject`."""
     with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore", TableWarning)  # the summary of the table has said it all
         try:
             yield
         except MemoryError:

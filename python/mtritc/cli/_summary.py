@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from mtritc._model.encoding import MAX_CATEGORIES
 from mtritc._util.wording import count, digits, names
 from mtritc.cli._terminal import say, say_table
 from mtritc.cli.tables.examples import Examples
@@ -12,20 +11,18 @@ def describe(data: Examples) -> dict[str, str]:
     """How the table was read, by topic. Topics that do not apply are left out."""
     X, Y = data.X, data.Y
     sizes = {name: X[name].nunique() for name in X.select_dtypes("category")}
-    capped = f", of which the {MAX_CATEGORIES} commonest are used"
     gaps = {"features": X.isna().to_numpy().sum(), "targets": Y.isna().to_numpy().sum()}
     empty = [f"{name} (empty)" for name in data.empty]
     skipped = [f"{count(data.skipped, 'row')} without a target"] * bool(data.skipped)
+    called = {n: f"{n} (in {data.units[n]})" if n in data.units else n for n in [*X, *Y]}
     facts = {
-        "targets": names(list(Y), 20),
-        "numbers": names(list(X.select_dtypes("number"))),
-        "categories": names(
-            [f"{name} ({n}{capped * (n > MAX_CATEGORIES)})" for name, n in sizes.items()], 50
-        ),
+        "targets": names([called[name] for name in Y], 20),
+        "numbers": names([called[name] for name in X.select_dtypes("number")]),
+        "categories": names([f"{name} ({n})" for name, n in sizes.items()], 50),
         "dates": names(list(X.select_dtypes("datetime"))),
         "identifiers": names(data.ids),
         "missing cells": " and ".join(f"{n:,} in the {part}" for part, n in gaps.items() if n),
-        "left out": names(skipped + empty),
+        "left out": names(data.not_data + skipped + empty),
     }
     return {topic: fact for topic, fact in facts.items() if fact}
 

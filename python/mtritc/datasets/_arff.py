@@ -1,5 +1,6 @@
 """Weka's ARFF format, parsed by liac-arff."""
 
+import gzip
 import re
 from collections.abc import Iterator
 from os import PathLike
@@ -10,34 +11,55 @@ import arff
 import numpy as np
 import pandas as pd
 
+from mtritc.datasets._java_dates import date_parser
+
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _TOKEN = re.compile(_QUOTED + r"|%.*|[^\s{},%]+|\S")
 _PLAIN_ROW = re.compile(r"[^\s@%]*")
+_WEIGHTED = re.compile(r"(.+?),?\{([-+.\deE]+)\}")
 _TYPES = {"integer": "numeric", "date": "string"}  # liac-arff truncates one, and refuses the other
 
 
 def read_arff(path: str | PathLike[str], *, encoding: str = "utf-8-sig") -> pd.DataFrame:
-    """The table in an ARFF file, whose rows may be dense or sparse.
+    """The table in an ARFF file, whose rows may be dense or sparse. It may end in `.gz`.
 
-    Numeric attributes become float64, nominal ones categories in their declared order, and strings
-    and dates text. A `?` is a missing value. A malformed file raises a ValueError with its line.
+    Numeric attributes become float64, nominal ones categories in their declared order, dates
+    datetime64 by their declared format, and strings text. A `?` is a missing value. If any row has
+    a weight, `attrs["weights"]` has all the rows'. A malformed file raises a ValueError with its
+    line.
     """
+    opener: Any = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
-        lines = Path(path).read_text(encoding=encoding).split("\n")
+        with opener(path, "rt", encoding=encoding) as stream:
+            lines = stream.read().split("\n")
     except UnicodeError as error:
         raise ValueError(f"{path} is not {encoding} text. Name its encoding: {error}") from None
-    number = 0
+    number, weight = 0, 1.0
+    formats: list[str | None] = []  # for each attribute, if it is a date
 
     def tidied() -> Iterator[str]:
-        nonlocal number
+        nonlocal number, weight
         for line in lines:
             number += 1
-            yield _tidy(line)
+            tidy = _tidy(line)
+            if tidy.startswith("@attribute"):
+                formats.append(_date_format(line))
+            elif weighted := tidy.endswith("}") and _WEIGHTED.fullmatch(tidy):
+                tidy, weight = weighted[1], float(weighted[2])
+            else:
+                weight = 1.0
+            yield tidy
 
     try:
         parsed = arff.load(tidied(), return_type=arff.DENSE_GEN)
         attributes = [(re.sub(r"\\(.)", r"\1", name), kind) for name, kind in parsed["attributes"]]
-        rows = list(parsed["data"])
+        rows, weights = [], []
+        dates = {j: date_parser(spec) for j, spec in enumerate(formats) if spec}
+        for row in parsed["data"]:
+            for j, parse in dates.items():
+                row[j] = None if row[j] is None else parse(row[j])
+            rows.append(row)
+            weights.append(weight)
     except arff.BadNumericalValue:
         name, value = next(_stray_words(lines[number - 1], attributes))
         message = f"{path}, line {number}: {value!r} is not a number, but {name!r} is numeric."
@@ -46,9 +68,20 @@ def read_arff(path: str | PathLike[str], *, encoding: str = "utf-8-sig") -> pd.D
         raise ValueError(f"{path}, line {number}: {_explain(error, lines[number - 1])}") from None
 
     cells = np.array(rows, dtype=object).reshape(len(rows), len(attributes))
-    return pd.DataFrame(
-        {name: _column(cells[:, j], kind) for j, (name, kind) in enumerate(attributes)}
-    )
+    kinds = [(name, "DATE" if j in dates else kind) for j, (name, kind) in enumerate(attributes)]
+    frame = pd.DataFrame({name: _column(cells[:, j], kind) for j, (name, kind) in enumerate(kinds)})
+    if any(weight != 1 for weight in weights):
+        frame.attrs["weights"] = tuple(weights)
+    return frame
+
+
+def _date_format(line: str) -> str | None:
+    """The format that an attribute's line declares, or Weka's default. None unless it is a date."""
+    _, _, kind, *rest = [token for token in _TOKEN.findall(line) if not token.startswith("%")]
+    if kind.lower() != "date":
+        return None
+    declared = " ".join(rest) or "\"yyyy-MM-dd'T'HH:mm:ss\""
+    return re.sub(r"\\(.)", r"\1", declared[1:-1] if declared[0] in "'\"" else declared)
 
 
 def _tidy(line: str) -> str:
@@ -79,7 +112,8 @@ def _join(tokens: list[str]) -> str:
 def _stray_words(line: str, attributes: list[tuple[str, Any]]) -> Iterator[tuple[str, str]]:
     """The numeric attributes that have no number in this row, which liac-arff does not name."""
     header = [f"@attribute a{j} string" for j in range(len(attributes))]
-    (row,) = arff.load(["@relation unused", *header, "@data", _tidy(line)])["data"]
+    values = _WEIGHTED.sub(r"\1", _tidy(line))
+    (row,) = arff.load(["@relation unused", *header, "@data", values])["data"]
     for (name, kind), value in zip(attributes, row, strict=True):
         if kind in ("NUMERIC", "REAL") and value is not None:
             try:
@@ -105,4 +139,4 @@ def _explain(error: Exception, line: str) -> str:
 def _column(cells: np.ndarray[Any, Any], kind: str | list[str]) -> Any:
     if isinstance(kind, list):
         return pd.Categorical(cells, [value for value in dict.fromkeys(kind) if value is not None])
-    return cells if kind == "STRING" else cells.astype(np.float64)
+    return cells if kind == "STRING" else cells.astype("M8[us]" if kind == "DATE" else np.float64)

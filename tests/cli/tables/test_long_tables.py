@@ -1,38 +1,25 @@
-"""Plain lines of a long CSV file take a quicker way. A quote early on closes it."""
+"""Long CSV files, whose later rows the header's reader never sees, whole and in chunks."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from mtritc._frames import Column, Schema
+from mtritc._frames.cells import Spelling
 from mtritc.cli.tables import table as table_module
-from mtritc.cli.tables.cells import TableError
 from mtritc.cli.tables.examples import read_examples
-from mtritc.cli.tables.files import Source
+from mtritc.cli.tables.files import Source, open_table
+from mtritc.cli.tables.queries import Queries
 from mtritc.cli.tables.roles import Roles
+from mtritc.cli.tables.table import TableError
 
 ROWS = 600
-CELLS = [
-    "",
-    " ",
-    "NA",
-    "n/a",
-    "?",
-    "-",
-    "nan",
-    "inf",
-    "1e999",
-    "true",
-    "007",
-    " 5",
-    "+5",
-    "5.",
-    "1_0",
-]
-CELLS += ["0x1f", "1d3", "$5", "(5)", "５", "word", "Total", "9" * 25, "1,2", "\0", "\r", "\n", "#"]
-LINES = ["", ",,,,", " ,\xa0,,,", "1,2", "Total,1,2,3,a"]
+VALUES = dict.fromkeys(["", " ", "NA", "n/a", "?", "-", "nan"], np.nan)
+VALUES |= {"007": 7, " 5": 5, "+5": 5, "5.": 5, "$5": 5, "(5)": -5, "５": 5, '"5"': 5, "5\0": 5}
+VALUES |= {"9" * 25: 1e25, '"1,234.5"': 1234.5}
+STRAYS = ["inf", "1e999", "true", "1_0", "0x1f", "1d3", "word", "#", "1,2", '"1,2"', "\n", '"5']
 
 
 @pytest.fixture(autouse=True)
@@ -48,46 +35,55 @@ def table():
     ]
 
 
-def read(path, lines, end="\n", **roles):
+def whole(path):
+    data = read_examples(Source(path), Roles(["y"]))
+    return data.X.index, data.X["x"]
+
+
+def streamed(path):
+    with open_table(Source(path), ["x"]) as opened:
+        chunks = list(Queries(opened, Spelling(), Schema((Column("number"),)), ["x"]))
+    assert len(chunks) > 3
+    return [row for chunk in chunks for row in chunk[0]], np.vstack([c[2] for c in chunks])[:, 0]
+
+
+def write(path, lines, end="\n"):
     path.write_bytes(end.join(["name,x,k,y,kind", *lines]).encode())
-    try:
-        return read_examples(Source(path), Roles(["y"], **roles))
-    except TableError as error:
-        return str(error)
+    return path
 
 
+@pytest.mark.parametrize("read", [whole, streamed])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-def test_every_digit_and_row_number_is_kept(tmp_path, end):
-    rows = table()
-    found = read(tmp_path / "t.csv", map(",".join, rows), end, categories=["k"])
-    assert found.ids == ["name"]
-    assert_array_equal(found.X.index, np.arange(2, ROWS + 2))
-    assert_array_equal(found.X["x"], [float(row[1]) for row in rows])
-    assert_array_equal(found.X["k"], [row[2] for row in rows])
-    assert_array_equal(found.Y["y"], np.arange(ROWS) / 8)
+@pytest.mark.parametrize("name", ["s{}", '"s, ""{}""\n\nand more"', '{}" pipe'])
+def test_every_digit_and_row_number_is_kept(tmp_path, read, end, name):
+    rows = [[name.format(i), *row[1:]] for i, row in enumerate(table())]
+    numbers, x = read(write(tmp_path / "t.csv", map(",".join, rows), end))
+    assert_array_equal(numbers, np.arange(2, ROWS + 2))
+    assert_array_equal(x, [float(row[1]) for row in rows])
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    cells=st.lists(
-        st.tuples(st.integers(121, ROWS - 1), st.integers(0, 4), st.sampled_from(CELLS)), max_size=2
-    ),
-    line=st.none() | st.tuples(st.integers(121, ROWS), st.sampled_from(LINES)),
-    empty_below=st.sampled_from([0, 1, 300]),
+    place=st.integers(0, ROWS - 1),
+    cell=st.sampled_from([*VALUES, *STRAYS]),
+    empty=st.lists(st.sampled_from(["", ",,,,", " ,\xa0,,,", ",,,,,,,"]), max_size=3),
+    read=st.sampled_from([whole, streamed]),
 )
-def test_odd_cells_and_lines_are_judged_alike(tmp_path, cells, line, empty_below):
+def test_an_odd_cell_anywhere_is_read_or_placed(tmp_path, place, cell, empty, read):
     rows = table()
-    for i, j, cell in cells:
-        rows[i][j] = cell
+    expected = [VALUES.get(cell) if i == place else float(row[1]) for i, row in enumerate(rows)]
+    rows[place][1] = cell
     lines = list(map(",".join, rows))
-    if line is not None:
-        lines.insert(*line)
-    lines += [""] * empty_below
-    quick = read(tmp_path / "t.csv", lines)
-    lines[120] = lines[120].replace("s120", '"s120"')
-    careful = read(tmp_path / "t.csv", lines)
-    if isinstance(careful, str):
-        assert quick == careful
+    path = write(tmp_path / "t.csv", [*lines[:place], *empty, *lines[place:], *empty * 100])
+    if cell in VALUES:
+        assert_array_equal(read(path)[1], expected)
     else:
-        pd.testing.assert_frame_equal(quick.X, careful.X, check_exact=True)
-        pd.testing.assert_frame_equal(quick.Y, careful.Y, check_exact=True)
+        with pytest.raises(TableError, match=rf"Row {place + len(empty) + 2}\b"):
+            read(path)
+
+
+@pytest.mark.parametrize("read", [whole, streamed])
+def test_a_point_among_decimal_commas_groups_thousands(tmp_path, read):
+    path = tmp_path / "t.csv"
+    path.write_text("x;y\n" + "0,5;1\n" * 3000 + "1.234;2\n")
+    assert_array_equal(read(path)[1], [0.5] * 3000 + [1234])

@@ -10,12 +10,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from mtritc._frames import Column, Schema
+from mtritc._frames.cells import Spelling
 from mtritc.cli.tables import table as table_module
-from mtritc.cli.tables.cells import TableError
 from mtritc.cli.tables.examples import read_examples
 from mtritc.cli.tables.files import Source, open_table
-from mtritc.cli.tables.queries import Feature, Queries
+from mtritc.cli.tables.queries import Queries
 from mtritc.cli.tables.roles import Roles
+from mtritc.cli.tables.table import TableError
 
 CLEAN = """\
 day,use,depth,Cd,Co
@@ -47,10 +49,10 @@ def dated(pattern):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, roles=BY_NAME, name="table.csv", **options):
+    def read(content, roles=BY_NAME, name="table.csv", sheet=None, encoding=None, **spelling):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_examples(Source(tmp_path / name, **options), roles)
+        return read_examples(Source(tmp_path / name, sheet, encoding, Spelling(**spelling)), roles)
 
     return read
 
@@ -86,6 +88,23 @@ SAME = {
     "month first": dated("%m/%d/%y"),
     "dotted dates": dated("%d.%m.%Y"),
     "month names": dated("%d-%b-%Y"),
+    "two-digit years and month names": dated("%d-%b-%y"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "all quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
+    "units row": CLEAN.replace("Co\n", "Co\n,,m,mg/kg,ppm\n"),
+    "R's row names": "".join(f"{i}," * (i > 0) + s + "\n" for i, s in enumerate(CLEAN.split())),
+    "R's write.table": "".join(
+        f'"{i}" ' * (i > 0) + line.replace(",,", ",NA,").replace(",", " ") + "\n"
+        for i, line in enumerate(CLEAN.split())
+    ),
+    "a note below": CLEAN + "\nMeasured by the lab, in 2024\n* estimated\n",
+    "a padded note right below": CLEAN + "Source: the lab,,,,\n",
+    "totals": CLEAN + "Summe,,1236.125,5.99,42",
+    "totals without a label": CLEAN + ",,,5.99,42",
+    "totals first": CLEAN.replace("Co\n", "Co\n合計,,1236.125,5.99,42\n"),
+    "a unit": CLEAN.replace("1.5,", "1.5 m,").replace("4.5,", "4.5m,").replace("125,", "125 m,"),
+    "a target's unit": "\n".join(s + "%" * (i > 0) for i, s in enumerate(CLEAN.split())),
     "time zone": dated("%Y-%m-%dT02:00:00+02:00"),
 }
 
@@ -98,13 +117,20 @@ def test_a_csv_saved_another_way_gives_the_same_table(read, way, roles):
 
 REFUSED = {
     "stray word": (CLEAN.replace("1234.5", "deep"), "Row 3, column 'depth': 'deep' is not a num"),
-    "stray target": (CLEAN.replace("2.5", "n.d"), "Row 4, column 'Cd': 'n.d' is not a number"),
-    "detection limits": ("x,Cd,Co\n<0.5,1,2\n<0.5,2,3\n<1,3,4\n2,4,5", "Row 2, column 'x': '<0.5'"),
-    "units": ("x,Cd,Co\n5 kg,1,2\n6 kg,2,3\n5 kg,3,4", "'5 kg' is not a number"),
-    "percentages": ("x,Cd,Co\n5%,1,2\n6%,2,3\n5%,3,4", "'5%' is not a number"),
+    "stray target": (CLEAN.replace("2.5", "n.d"), "Row 4, column 'Cd': 'n.d' .* --missing"),
+    "detection limits": ("x,Cd,Co\n<0.5,1,2\n<0.5,2,3\n<1,3,4\n2,4,5", "Row 2.* '<0.5'.* --limits"),
+    "uncertainty": (CLEAN.replace("1.5", "1.5 ± 0.1"), "Row 2.* Give --drop-uncertainty"),
+    "two units": ("x,Cd,Co\n5 kg,1,2\n6 kg,2,3\n5 g,3,4", "Row 4.* '5 g' is in another unit"),
+    "some percentages": ("x,Cd,Co\n5%,1,2\n6%,2,3\n0.1,3,4", "Row 4.* lacks the others' unit"),
+    "year first": (dated("%y/%m/%d"), "Row 2.* Give --dates dmy or --dates ymd"),
+    "a comma too many in each row": ("n,x,Cd,Co\na,1,5,2,3\nb,2,5,3,4", "Row 2.* has 5 fields"),
+    "a quote that swallows a row": (
+        CLEAN.replace("Meadow,1", '"Meadow,1').replace("Forêt,,", '"Forêt",,'),
+        "Row 3 has a stray or unclosed quote",
+    ),
     "two currencies": ("x,Cd,Co\n$5,1,2\n6 €,2,3", "Row 3, column 'x': '6 €' is in another"),
     "underscore": (CLEAN.replace("1234.5", "1_2"), "'1_2' is not a number"),
-    "infinity": (CLEAN.replace("1234.5", "1e999"), "Row 3, column 'depth': '1e999' is not a fin"),
+    "infinity": (CLEAN.replace("1234.5", "1e999"), "Row 3, column 'depth': 'inf' is not a fin"),
     "both marks": (CLEAN.replace("1234.5", '"12,5"'), "'12,5' .* decimal mark here is '.'"),
     "comma in doubt": ('x,Cd,Co\n"1,234",1,2\n5,2,3', "could be 1234 or 1.234. Give --decimal"),
     "point in doubt": ("x;Cd;Co\n1.234;1;2\n5;2;3", "could be 1.234 or 1234. Give --decimal"),
@@ -114,8 +140,6 @@ REFUSED = {
     "short row": (CLEAN[:-4], "Row 5, .* has 4 fields, but the header has 5"),
     "long row": (CLEAN.replace("1234.5", "1,234.5"), "Row 3, .* has 6 fields"),
     "open quote": (CLEAN.replace("Meadow,0", '"Meadow,0'), "Row 5 has a stray or unclosed quote"),
-    "totals": (CLEAN + "Total,,1236,6,42", r"Row 6 \('Total'\)"),
-    "totals without a label": (CLEAN + ",,,5.99,42", "Row 6 is the sum"),
     "one name twice": (CLEAN.replace("day", "depth"), "Columns 1 and 3 are both named 'depth'"),
     "no name": (CLEAN.replace("depth", ""), "Column 3 has values but no name"),
     "no target": (CLEAN.replace("Co", "Cu"), "no column 'Co'. The file has 'day', 'use'"),
@@ -131,15 +155,23 @@ REFUSED = {
 @pytest.mark.parametrize("way", REFUSED)
 def test_what_cannot_be_read_for_sure_is_refused_with_its_cause(read, way):
     content, message = REFUSED[way]
-    with pytest.raises(TableError, match=message):
+    with pytest.raises(TableError, match=message) as refusal:
         read(content)
+    assert ("--categories" in str(refusal.value)) == (way == "code in doubt")
 
 
 def test_options_settle_what_is_ambiguous(read):
     assert_expected(read(CLEAN.encode("cp1252"), encoding="cp1252"))
     assert_expected(read(CLEAN.replace(",", "\t").encode("utf-16"), encoding="utf-16"))
     assert read(REFUSED["point in doubt"][0], decimal=",").X.x.tolist() == [1234, 5]
-    assert read(REFUSED["date in doubt"][0], dates="mdy").X.x.dt.month.tolist() == [1, 3]
+    assert read(REFUSED["date in doubt"][0], order="mdy").X.x.dt.month.tolist() == [1, 3]
+    assert_expected(read(REFUSED["year first"][0], order="ymd"))
+    assert_expected(read(REFUSED["uncertainty"][0], drop_uncertainty=True))
+    assert_expected(read(CLEAN.replace(",,", ",n.d.,"), missing=("N.D.",)))
+    assert_expected(read(CLEAN.replace(",,", ",-999.0,"), missing=("-999",)))
+    for way, below in {"half": 0.25, "zero": 0, "limit": 0.5}.items():
+        assert read("x,Cd,Co\n<0.5,1,2\n>9,2,3\n2,4,5", limits=way).X.x.tolist() == [below, 9, 2]
+    assert_expected(read(CLEAN.replace(",,", ",< 0.1,"), limits="missing"))
     literal = Roles(["Cd,Co"], categories=["x"])
     assert read(REFUSED["code in doubt"][0], literal).X.x.tolist() == ["Aa", "Aa", "AA"]
 
@@ -245,17 +277,79 @@ def test_arff_keeps_its_nominal_attributes(read):
     assert_array_equal(data.Y, [[0.5, np.nan], [1.5, 3], [2, 4]])
 
 
+def test_arff_dates_weights_and_gzip(read):
+    header = "@relation r\n@attribute d date yy-MM-dd\n@attribute Cd real\n@attribute Co real\n"
+    rows = "@data\n23-04-10,1,2,{0.5}\n22-12-01,2,3\n"
+    data = read(gzip.compress((header + rows).encode()), name="t.arff.gz")
+    assert data.X.d.tolist() == [dt.datetime(2023, 4, 10), dt.datetime(2022, 12, 1)]
+    assert data.weights.tolist() == [0.5, 1]
+
+
+def test_parquet_keeps_its_declared_types_and_a_named_index_is_no_column(read, tmp_path):
+    frame = pd.DataFrame(
+        {
+            "zone": pd.Categorical([10, 20, 10]),
+            "day": [dt.date(2700, 1, 2), None, dt.date(1900, 3, 4)],
+            "month": pd.period_range("2024-01", periods=3, freq="M"),
+            "Cd": [1.0, 2, 4],
+            "Co": [3.0, 1, 2],
+        },
+        index=pd.Index([7.5, 3, 9], name="position"),
+    )
+    frame.to_parquet(tmp_path / "t.parquet")
+    data = read(None, BY_PLACE, "t.parquet")
+    assert (list(data.X), list(data.Y), data.ids) == (list(frame)[:3], ["Cd", "Co"], ["position"])
+    assert data.X.zone.tolist() == ["10", "20", "10"]
+    assert data.X.day.dt.year.dropna().tolist() == [2700, 1900]
+    assert data.X.month.dt.month.tolist() == [1, 2, 3]
+
+
+def test_the_last_columns_are_counted_without_the_time_and_the_weights(read):
+    data = read("x,Cd,Co,t,w\n1,5,2,2020,1\n4,3,9,2021,0.5", Roles(last=2, time="t", weights="w"))
+    assert (list(data.X), list(data.Y)) == (["x", "t"], ["Cd", "Co"])
+    assert (data.times.tolist(), data.weights.tolist()) == ([2020, 2021], [1, 0.5])
+    with pytest.raises(TableError, match="Row 3, column 'w': a weight must be 0 or more"):
+        read("x,Cd,Co,w\n1,5,2,1\n4,3,9,-1", Roles(last=2, weights="w"))
+
+
+def test_what_is_left_out_is_named(read):
+    data = read(SAME["units row"] + "Total,,1236.125,5.99,42\n\nSource: the lab\n")
+    assert data.not_data == [
+        "row 7 ('Total', which sums up other rows)",
+        "row 2 (units)",
+        "the note 'Source: the lab'",
+    ]
+
+
+@pytest.mark.parametrize("first", ["ND,ND", "<0.1,<0.2"])
+def test_a_first_row_of_non_detects_is_no_row_of_units(read, first):
+    with pytest.raises(TableError, match="Row 2, column 'Cd'"):
+        read(f"use,Cd,Co\na,{first}\nb,1,2\na,2,3\nb,3,5\na,ND,4")
+
+
+def queried(path, content, schema, names, **roles):
+    path.write_text(content)
+    with open_table(Source(path), names) as table:
+        queries = Queries(table, Spelling(), schema, names, **roles)
+        _, ids, matrices = zip(*queries, strict=True)
+    return queries, ids, matrices
+
+
 def test_queries_match_names_and_labels_across_chunks(tmp_path, monkeypatch):
     monkeypatch.setattr(table_module, "CHUNK_CELLS", 1)
-    path = tmp_path / "new.csv"
-    path.write_text("Land_Use;id;Depth\n" + "MEADOW;007;2\n" * 100 + "bog;8;2,5\n7,0;9;\n")
-    features = [Feature("depth"), Feature("land use", ("Meadow", "7"))]
-    with open_table(Source(path), ["depth", "land use"]) as table:
-        queries = Queries(Source(path), table, features, (), ["id", "absent"])
-        ids, frames = zip(*queries, strict=True)
-    X = pd.concat(frames)
-    assert len(frames) == 2
-    assert ids[0][0].cells[0] == "007"
-    assert_array_equal(X.depth, [2] * 100 + [2.5, np.nan])
-    assert X["land use"].tolist() == ["Meadow"] * 100 + ["bog", "7"]
+    content = "Land_Use;id;Depth\n" + "MEADOW;007;2\n" * 900 + "bog;8;2,5\n7,0;9;\n"
+    schema = Schema((Column("number"), Column("label", ("Meadow", "7"))))
+    queries, ids, matrices = queried(
+        tmp_path / "new.csv", content, schema, ["depth", "land use"], usual_ids=["id", "absent"]
+    )
+    assert len(matrices) > 2
+    assert ids[0][0].values[0] == "007"
+    assert_array_equal(np.vstack(matrices), [[2, 0]] * 900 + [[2.5, -1], [np.nan, 1]])
     assert (queries.missing, queries.unseen) == ({"Depth": 1}, {"Land_Use": (1, "bog")})
+
+
+def test_a_later_chunk_cannot_change_how_earlier_ones_were_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_module, "CHUNK_CELLS", 1)
+    schema = Schema((Column("date"),), Spelling(order="dmy"))
+    with pytest.raises(TableError, match=r"Row 902.* in the order dmy"):
+        queried(tmp_path / "t.csv", "d\n" + "01/02/2024\n" * 900 + "01/31/2024", schema, ["d"])

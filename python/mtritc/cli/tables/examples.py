@@ -1,20 +1,20 @@
 """The features and targets of a table to fit on."""
 
-import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from mtritc.cli.tables.cells import Column, TableError
-from mtritc.cli.tables.columns import ColumnReader
+from mtritc._frames import Schema
+from mtritc._frames.cells import CellError, Cells, Spelling, text, tidy
+from mtritc._frames.kinds import as_numbers, decide, rough_numbers
+from mtritc._frames.summaries import find_summaries
+from mtritc._util.types import Array
 from mtritc.cli.tables.files import Source, open_table
-from mtritc.cli.tables.header import is_blank, locate
-from mtritc.cli.tables.labels import learn_labels
-from mtritc.cli.tables.roles import Roles, choose_targets, find_columns, possible_names
-
-_ID_NAME = re.compile(r"(^|[ _.-])id$|^unnamed: 0$", re.IGNORECASE)
+from mtritc.cli.tables.layout import is_blank
+from mtritc.cli.tables.roles import Roles, choose_targets, find_columns, locate, possible_names
+from mtritc.cli.tables.table import Request, Table, TableError
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class Examples:
     place: str = ""
     groups: pd.Series | None = None
     times: pd.Series | None = None
+    weights: pd.Series | None = None
+    units: dict[str, str] = field(default_factory=dict)  # of the columns whose cells had one
+    not_data: list[str] = field(default_factory=list)  # rows of units, notes and statistics
 
 
 def read_examples(source: Source, roles: Roles) -> Examples:
@@ -37,78 +40,115 @@ def read_examples(source: Source, roles: Roles) -> Examples:
         ids, ignored, declared = (
             find_columns(table, entries) for entries in (roles.ids, roles.ignore, roles.categories)
         )
-        group, time = (locate(table.names, [n] if n else []) for n in (roles.group, roles.time))
-        targets = find_columns(table, roles.targets)
-        columns = table.whole()
-        if not columns[0].rows:
-            raise TableError("There are no rows below the header.")
-        unnamed = [j for j in sorted(table.unnamed) if not is_blank(columns[j].cells)]
-        ids += [j for j in unnamed if j in table.row_labels and j not in ids + ignored]
-        spare = {*ids, *ignored, *group, *table.unnamed.difference(unnamed)}
-        used = [j for j in range(len(columns)) if j not in spare]
-        for j in table.unnamed.intersection(used):
-            fix = f"Name it, or leave it out with --ignore {table.names[j]!r}."
-            raise TableError(f"Column {j + 1} has values but no name. {fix}")
-        locate(table.names, [table.names[j] for j in used])  # no name may stand twice
-        targets = choose_targets(table, targets, roles.last, used)
+        group, time, weights = (
+            locate(table.names, [name] if name else [])
+            for name in (roles.group, roles.time, roles.weights)
+        )
+        named, verbatim = find_columns(table, roles.targets), {*ids, *ignored, *declared, *group}
+        spelling = table.spelling(source.spelling, verbatim, None)
+        columns = table.whole(Request(verbatim, spelling.decimal))
+        for j in declared + group:
+            columns[j] = replace(columns[j], categorical=True)
 
-        reader = ColumnReader(source, table)
-        reader.settle([columns[j] for j in used])
-        Y = _frame(columns, {j: reader.read_target(columns[j]) for j in targets})
+        void = {j for j in table.unnamed if is_blank(columns[j].values)}
+        ids += sorted(table.index.difference(void, ids, ignored, named, declared))
+        used = _used(table, {*ids, *ignored, *group, *weights, *void})
+        targets = choose_targets(table, named, roles.last, [j for j in used if j not in time])
+        features = [j for j in used if j not in targets]
+
+        rows = np.asarray(columns[0].rows)
+        numbers, spelling = rough_numbers([columns[j] for j in features + targets], spelling)
+        kept = np.ones(len(rows), bool)
+        kept[find_summaries(numbers)] = False
+        summaries = [_summary(columns, i) for i in np.flatnonzero(~kept).tolist()]
+        Y, units = _numbers([columns[j].take(kept) for j in targets], spelling)
         for name in Y.columns[Y.isna().all()]:
             raise TableError(f"The target {name!r} has no values.")
-        literal = table.categories.union(declared)
-        values = {
-            j: _categories(columns[j]) if j in literal else reader.read(columns[j])
-            for j in used
-            if j not in targets
-        }
-        ids += [
-            j for j in values if j not in literal and _is_identifier(columns[j].name, values[j])
-        ]
-        empty = [j for j in values if pd.isna(values[j]).all()]
-        X = _frame(columns, {j: values[j] for j in values if j not in ids and j not in empty})
-        if X.columns.empty:
+        known = Y.notna().any(axis=1).to_numpy()
+        kept[kept] = known
+        columns = [cells.take(kept) for cells in columns]
+
+        kinds, spelling = decide([columns[j] for j in features], spelling)
+        kind = dict(zip(features, kinds, strict=True))
+        ids += [j for j in features if kind[j].kind == "identifier"]
+        empty = [j for j in features if kind[j].kind == "empty"]
+        features = [j for j in features if kind[j].is_feature]
+        if not features:
             raise TableError("No column is left to predict from.")
-        _refuse_sums(X.select_dtypes(float).join(Y))
-
-        kept = Y.notna().any(axis=1)
-        groups = [_key(columns[j], _categories(columns[j]), kept) for j in group]
-        times = [_key(columns[j], reader.read(columns[j]), kept) for j in time]
-        if times and times[0].dtype == "category":
+        schema = Schema(tuple(kind[j] for j in features), spelling)
+        X = _frame(schema, [columns[j] for j in features])
+        keys = [_key(columns[some[0]], spelling) if some else None for some in (group, time)]
+        if keys[1] is not None and keys[1].dtype == "category":
             raise TableError(f"--time needs dates or numbers, but {roles.time!r} holds words.")
-    names = [[table.names[j] for j in some] for some in (ids, empty)]
-    keys = [next(iter(some), None) for some in (groups, times)]
-    return Examples(X[kept], Y[kept], names[0], names[1], int((~kept).sum()), table.place, *keys)
+        if table.weights is not None and not weights:
+            columns, weights = [Cells("weight", table.weights[kept], rows[kept])], [0]
+        return Examples(
+            X,
+            Y if known.all() else Y[known],
+            ids=[table.names[j] for j in ids],
+            empty=[table.names[j] for j in empty],
+            skipped=int((~known).sum()),
+            place=table.place,
+            groups=keys[0],
+            times=keys[1],
+            weights=_weights(columns[weights[0]], spelling) if weights else None,
+            units=units | {table.names[j]: kind[j].unit for j in features if kind[j].unit},
+            not_data=summaries + table.skipped,
+        )
 
 
-def _frame(columns: list[Column], values: dict[int, object]) -> pd.DataFrame:
-    return pd.DataFrame({columns[j].name: values[j] for j in values}, index=columns[0].rows)
+def _used(table: Table, spare: set[int]) -> list[int]:
+    """The features and the targets. Each needs a name of its own."""
+    used = [j for j in range(len(table.names)) if j not in spare]
+    for j in table.unnamed.intersection(used):
+        fix = f"Name it, or leave it out with --ignore {table.names[j]!r}."
+        raise TableError(f"Column {j + 1} has values but no name. {fix}")
+    locate(table.names, [table.names[j] for j in used])
+    return used
 
 
-def _categories(column: Column) -> pd.Categorical:
-    return pd.Categorical(learn_labels(column, literal=True))
+def _summary(columns: Sequence[Cells], i: int) -> str:
+    words = (tidy(cells.values[i]) for cells in columns if isinstance(cells.values[i], str))
+    label = next((f"{word[:40]!r}, " for word in words if any(map(str.isalpha, word))), "")
+    return f"row {columns[0].rows[i]} ({label}which sums up other rows)"
 
 
-def _is_identifier(name: str, values: Any) -> bool:
-    """Whether most rows have a label, or a whole number under a name such as "ID", all unlike."""
-    known = pd.Series(values).dropna()
-    numbered = _ID_NAME.search(name) and known.dtype == float and (known == known.round()).all()
-    named = isinstance(values, pd.Categorical)
-    return bool(numbered or named) and known.is_unique and len(known) > max(2, len(values) / 2)
+def check_finite_cells(matrix: Array, columns: Sequence[Cells]) -> None:
+    """Raises at the first infinity that was read from the columns."""
+    if (infinite := np.isinf(matrix)).any():
+        i, j = np.argwhere(infinite)[0]
+        cell = text(columns[j].values[i])
+        raise CellError(
+            int(columns[j].rows[i]), columns[j].name, cell, "is not a finite number", ""
+        )
 
 
-def _key(column: Column, values: object, kept: pd.Series) -> pd.Series:
-    key = pd.Series(values, index=kept.index, name=column.name)[kept]
+def _frame(schema: Schema, columns: Sequence[Cells]) -> pd.DataFrame:
+    matrix, _ = schema.read_cells(columns, schema.spelling)
+    check_finite_cells(matrix, columns)
+    return schema.frame(matrix, [str(cells.name) for cells in columns], columns[0].rows)
+
+
+def _numbers(columns: Sequence[Cells], spelling: Spelling) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Columns that must hold numbers, and their units."""
+    kinds = {str(cells.name): as_numbers(cells, spelling) for cells in columns}
+    matrix, _ = Schema(tuple(kinds.values())).read_cells(columns, spelling)
+    check_finite_cells(matrix, columns)
+    units = {name: kind.unit for name, kind in kinds.items() if kind.unit}
+    return pd.DataFrame(matrix, columns[0].rows, list(kinds)), units
+
+
+def _key(cells: Cells, spelling: Spelling) -> pd.Series:
+    """The column that sorts the rows into folds."""
+    (kind,), spelling = decide([cells], spelling, identifiers=False)
+    key = _frame(Schema((kind,), spelling), [cells]).iloc[:, 0]
     for row in key.index[key.isna()][:1]:
-        raise TableError(f"Row {row}, column {column.name!r}: the folds need a value here.")
+        raise TableError(f"Row {row}, column {cells.name!r}: the folds need a value here.")
     return key
 
 
-def _refuse_sums(numbers: pd.DataFrame) -> None:
-    """A row of sums may have no label. It shows in two or more well-filled columns."""
-    above, last = np.nan_to_num(numbers.to_numpy()[:-1]), numbers.to_numpy()[-1]
-    filled = np.count_nonzero(above, axis=0) >= max(4, len(above) / 2)
-    sums = filled & (np.abs(last) > np.abs(above).max(axis=0, initial=0))
-    if np.count_nonzero(sums & np.isclose(last, above.sum(axis=0), rtol=1e-5, atol=0)) >= 2:
-        raise TableError(f"Row {numbers.index[-1]} is the sum of the rows above. Delete it.")
+def _weights(cells: Cells, spelling: Spelling) -> pd.Series:
+    weights = _numbers([cells], spelling)[0].iloc[:, 0]
+    for row in weights.index[~(weights >= 0)][:1]:
+        raise TableError(f"Row {row}, column {cells.name!r}: a weight must be 0 or more.")
+    return weights

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from mtritc._frames.cells import Cells, text
 from mtritc._util.types import Array
-from mtritc.cli.tables.cells import Column, text
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]\d+(\.\d*)?")
@@ -34,11 +34,11 @@ class CsvWriter:
         self._stream, self._separator = stream, separator
         self._header = [[inert(name) for name in names]]
 
-    def write(self, ids: Sequence[Column], values: Array) -> None:
+    def write(self, ids: Sequence[Cells], values: Array) -> None:
         """The identifiers, then the values. The header waits, so an early error leaves nothing."""
         unknown = np.isnan(values)
         numbers = np.where(unknown, "", values.astype(object)) if unknown.any() else values
-        self._write(zip(*(map(inert, c.cells) for c in ids), *numbers.T.tolist(), strict=True))
+        self._write(zip(*(map(inert, c.objects) for c in ids), *numbers.T.tolist(), strict=True))
 
     def close(self) -> None:
         """Writes the header, if no row has."""

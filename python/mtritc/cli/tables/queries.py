@@ -2,95 +2,97 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
+from mtritc._frames import Schema
+from mtritc._frames.cells import Cells, Spelling, tidy
+from mtritc._frames.labels import NEW
+from mtritc._frames.numbers import is_number
+from mtritc._util.types import Array
 from mtritc._util.wording import quoted
-from mtritc.cli.tables.cells import Column, TableError
-from mtritc.cli.tables.columns import ColumnReader
-from mtritc.cli.tables.files import Source
-from mtritc.cli.tables.header import locate, name_key
-from mtritc.cli.tables.labels import match_labels
-from mtritc.cli.tables.numbers import looks_numeric
-from mtritc.cli.tables.roles import find_columns
-from mtritc.cli.tables.table import Table
-
-
-@dataclass(frozen=True)
-class Feature:
-    """What a model expects of one column. One that was fitted on an array has no names."""
-
-    name: str | None
-    labels: tuple[str, ...] | None = None
-    date: bool = False
-    optional: bool = True  # a cell may be missing
+from mtritc.cli.tables.examples import check_finite_cells
+from mtritc.cli.tables.layout import name_key
+from mtritc.cli.tables.roles import find_columns, locate
+from mtritc.cli.tables.table import Request, Table, TableError
 
 
 class Queries:
-    """Iterates over chunks of (identifier columns, features), and counts what the model lacks.
+    """Iterates over chunks of (row numbers, identifier columns, what `schema.read` would give).
 
     The identifiers are the columns that `ids` names, or if there are none, those of `usual_ids`
-    that the file has.
+    that the file has. A model that was fitted on an array has no `names`.
     """
 
     def __init__(
         self,
-        source: Source,
         table: Table,
-        features: Sequence[Feature],
-        ids: Sequence[str],
-        usual_ids: Sequence[str],
+        given: Spelling,
+        schema: Schema,
+        names: Sequence[str] | None,
+        ids: Sequence[str] = (),
+        usual_ids: Sequence[str] = (),
     ) -> None:
-        self.voids: list[int] = []  # the rows in which no feature has a value, such as notes
+        self.voids: list[int] = []  # the rows in which no feature has a value
         self.missing: Counter[str] = Counter()  # for a column: its gaps in the other rows
         self.unseen: dict[str, tuple[int, str]] = {}  # for a column: how many, and the first
-        self._table, self._features, self._reader = table, features, ColumnReader(source, table)
+        self._table, self._schema, self._given = (
+            table,
+            schema,
+            _or_as_fitted(given, schema.spelling),
+        )
         keys = set(map(name_key, table.names))
         self._ids = find_columns(table, ids or [n for n in usual_ids if name_key(n) in keys])
         self.id_names = [table.names[j] for j in self._ids]
-        names = [feature.name for feature in features if feature.name is not None]
-        self._places = locate(table.names, names) if names else self._by_position()
+        self._used = [k for k, c in enumerate(schema.columns) if c.is_feature]
+        if names is None:
+            self._places = np.take(self._by_position(), self._used).tolist()
+        else:
+            self._places = locate(table.names, [names[k] for k in self._used])
 
-    def __iter__(self) -> Iterator[tuple[list[Column], pd.DataFrame]]:
-        for chunk in self._table.chunks:
-            pairs = [(f, chunk[j]) for f, j in zip(self._features, self._places, strict=True)]
-            self._reader.settle([column for f, column in pairs if f.labels is None and not f.date])
-            values = {f.name or j: self._read(f, column) for j, (f, column) in enumerate(pairs)}
-            X = pd.DataFrame(values, index=chunk[0].rows)
-            self._count_gaps(X, [column.name for _, column in pairs])
-            yield [chunk[j] for j in self._ids], X
+    def __iter__(self) -> Iterator[tuple[Sequence[int], list[Cells], Array]]:
+        schema = replace(self._schema, columns=tuple(self._schema.columns[k] for k in self._used))
+        labels = [k for k, column in enumerate(schema.columns) if column.kind == "label"]
+        verbatim = {*self._ids, *(self._places[k] for k in labels)}
+        spelling = self._table.spelling(self._given, verbatim, schema.spelling.decimal)
+        for chunk in self._table.chunks(Request(verbatim, spelling.decimal)):
+            columns, rows = [chunk[j] for j in self._places], list(map(int, chunk[0].rows))
+            codes, spelling = schema.read_cells(columns, spelling)
+            check_finite_cells(codes, columns)
+            self._count(codes, columns, labels)
+            matrix = np.full((len(rows), len(self._schema.columns)), np.nan)
+            matrix[:, self._used] = codes
+            yield rows, [chunk[j] for j in self._ids], matrix
 
-    def _count_gaps(self, X: pd.DataFrame, names: list[str]) -> None:
-        gaps = X.isna().to_numpy()
+    def _count(self, codes: Array, columns: list[Cells], labels: list[int]) -> None:
+        gaps, names = np.isnan(codes), [str(cells.name) for cells in columns]
         void = gaps.all(axis=1)
-        self.voids += X.index[void].tolist()
+        self.voids += np.asarray(columns[0].rows)[void].tolist()
         self.missing += Counter(dict(zip(names, gaps[~void].sum(axis=0).tolist(), strict=True)))
+        for k in labels:
+            if len(new := columns[k].values[codes[:, k] == NEW]):
+                count, first = self.unseen.get(names[k], (0, tidy(new[0])))
+                self.unseen[names[k]] = count + len(new), first
 
     def _by_position(self) -> list[int]:
-        table, count = self._table, len(self._features)
-        places = [j for j in range(len(table.names)) if j not in table.unnamed.union(self._ids)]
+        table, count = self._table, len(self._schema.columns)
+        spare = {*table.unnamed, *table.index, *self._ids}
+        places = [j for j in range(len(table.names)) if j not in spare]
         names = [table.names[j] for j in places]
-        if len(places) != count or all(map(looks_numeric, names)):
+        if len(places) != count or all(map(is_number, names)):
             raise TableError(
                 f"The model was fitted without column names, so it needs a header and exactly "
                 f"its {count} features, in order. The file starts with {quoted(names)}."
             )
         return places
 
-    def _read(self, feature: Feature, column: Column) -> Any:
-        values: Any
-        if feature.labels is not None:
-            values = pd.Categorical(match_labels(column, feature.labels))
-            unseen = values[pd.notna(values) & ~values.isin(feature.labels)]
-            if len(unseen):
-                count, first = self.unseen.get(column.name, (0, unseen[0]))
-                self.unseen[column.name] = count + len(unseen), first
-        else:
-            values = (self._reader.dates if feature.date else self._reader.numbers).read(column)
-        if not feature.optional and (gaps := np.flatnonzero(pd.isna(values))).size:
-            place = f"Row {column.rows[gaps[0]]}, column {column.name!r}"
-            raise TableError(f"{place} has no value, and this model cannot fill gaps.")
-        return values
+
+def _or_as_fitted(given: Spelling, fitted: Spelling) -> Spelling:
+    """The options that the cells cannot show are those of the fit, unless they are given again."""
+    return replace(
+        given,
+        missing=(*fitted.missing, *given.missing),
+        limits=given.limits or fitted.limits,
+        drop_uncertainty=given.drop_uncertainty or fitted.drop_uncertainty,
+    )

@@ -3,15 +3,17 @@
 import re
 import zipfile
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 
+import numpy as np
 import python_calamine as calamine
 
+from mtritc._frames.cells import Cells
 from mtritc._util.wording import quoted
-from mtritc.cli.tables.cells import TableError
-from mtritc.cli.tables.header import HEAD_ROWS, Row, find_header
-from mtritc.cli.tables.table import Table, filled_rows, from_rows
+from mtritc.cli.tables.layout import HEAD_ROWS, Row, filled_rows, find_header, lay_out, split_notes
+from mtritc.cli.tables.table import Table, TableError
 
 MAX_CELLS = 50_000_000
 MAX_UNZIPPED = 2 * 10**9
@@ -26,10 +28,20 @@ def read_workbook(stream: BinaryIO, wanted: Collection[str], sheet: str | None) 
         sheet = _choose_sheet(book, wanted) if sheet is None else sheet
         if sheet not in book.sheet_names:
             raise TableError(f"There is no sheet {sheet!r}, only {quoted(book.sheet_names)}.")
-        return from_rows(_rows(book, sheet), wanted, f"sheet {sheet!r}")
+        rows = list(_rows(book, sheet))
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         problem = "is damaged, has a password, or is not a workbook"
         raise TableError(f"The file {problem} ({error}).") from None
+    table, above = lay_out(rows[:HEAD_ROWS], wanted)
+    rows = [row for row in rows if row[0] > above]
+    tail = rows[-HEAD_ROWS:]
+    rows[-HEAD_ROWS:] = tail[: split_notes(tail, table)]
+    numbers, values = [number for number, _ in rows], np.array([row for _, row in rows], object)
+    values[values == ""] = None
+    pairs = zip(table.names, values.T, strict=False)
+    columns = [Cells(name, cells, numbers, point_is_usual=False) for name, cells in pairs]
+    place = ", ".join(filter(None, [f"sheet {sheet!r}", table.place]))
+    return replace(table, chunks=lambda _: [columns] * bool(rows), place=place, head=())
 
 
 def _rows(book: calamine.CalamineWorkbook, name: str) -> Iterator[Row]:
@@ -65,6 +77,8 @@ def _fill_down(
 
 
 def _value(cell: Any) -> Any:
+    if isinstance(cell, bool):  # which would pass for 1 among numbers
+        return str(cell).lower()
     return cell.value if isinstance(cell, calamine.CellError) else cell
 
 
