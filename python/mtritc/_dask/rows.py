@@ -28,7 +28,6 @@ class PartitionedRows:
     partitions: Partitions
     kernel: Kernel
     count: int  # of X's partitions, with the empty ones
-    stands_for: int = 0  # the solver is Nyström's at any size
     _trainings: dict[tuple[bool, int], PartitionedTraining] = field(default_factory=dict)
 
     @classmethod
@@ -103,6 +102,9 @@ class PartitionedPath:
         self.ridge_unit = self._landmarks.diagonal().mean() * training.weights[0]
         self._factor = core.landmark_factor(self._landmarks)  # the one that every worker gets
         self._sums: dict[Graphs, tuple[Array, Array, Array, float]] = {}
+
+    def exact_workspace(self, options: Options) -> None:
+        """There is none: no process holds all the rows."""
 
     def fit(
         self,

@@ -9,7 +9,7 @@ from mtritc._dask.partitions import Partitions
 from mtritc._frames.validation import Data
 from mtritc._model.scaling import Scaling
 from mtritc._solve.path import Options, draw_landmarks
-from mtritc._solve.training import Training, even_sums
+from mtritc._solve.training import Landmarks, Training, draw_sample, even_sums
 from mtritc._util.types import Array, Indices
 from mtritc.kernels import Kernel
 from mtritc.kernels._columns import Columns
@@ -18,7 +18,7 @@ from mtritc.kernels._columns import Columns
 def _pick(
     outputs: Scaling, rows: int, data: Data, wanted: Indices
 ) -> tuple[Data, dict[str, Array], Array]:
-    """A partition's landmarks, its share of each target graph's degrees, and its even sums."""
+    """A partition's wanted rows, its share of each target graph's degrees, and its even sums."""
     Y, kinds = outputs.apply(data.Y), core.TargetGraph.__members__.items()
     shares = {name: core.target_graph_factor(Y, kind, rows).sum(axis=0) for name, kind in kinds}
     return data.rows(wanted), shares, even_sums(Y, data.weights)
@@ -42,15 +42,24 @@ class PartitionedTraining(Training):
         rows = int(starts[-1])
         self.weights = np.broadcast_to(partitions.weight / rows, rows)
 
-        landmarks = draw_landmarks(rows, options)
-        wanted = np.split(landmarks, np.searchsorted(landmarks, starts[1:-1]))
+        landmarks, sample = draw_landmarks(rows, options), draw_sample(rows, options)
+        fetched = np.union1d(landmarks, sample)
+        wanted = np.split(fetched, np.searchsorted(fetched, starts[1:-1]))
         offsets = [numbers - start for numbers, start in zip(wanted, starts[:-1], strict=True)]
         picked, shares, sums = zip(
             *partitions.map(partial(_pick, self.outputs, rows), offsets), strict=True
         )
-        self.X = self.inputs.apply(np.vstack([data.X for data in picked]))
-        self.Y = self.outputs.apply(np.vstack([data.Y for data in picked]))
+        X = self.inputs.apply(np.vstack([data.X for data in picked]))
+        Y = self.outputs.apply(np.vstack([data.Y for data in picked]))
+        weights = np.concatenate([data.weights for data in picked])
+        is_landmark, in_sample = np.isin(fetched, landmarks), np.isin(fetched, sample)
+        self.X, self.Y = X[is_landmark], Y[is_landmark]
+        self._sample = X[in_sample], Y[in_sample], weights[in_sample]
         self.even_sums = np.sum(sums, axis=0)
         self.factor_sums = {name: sum(share[name] for share in shares) for name in shares[0]}
         spread = np.sign(x.scale) if standardize else x.scale
         self.columns = Columns(self.X, names=partitions.feature_names, spread=spread)
+
+    def sample(self, options: Landmarks) -> tuple[Array, Array, Array]:
+        """It was fetched with the landmarks."""
+        return self._sample

@@ -18,6 +18,7 @@ from mtritc._estimators.base import KernelRegressor
 from mtritc._estimators.tunable import Axis
 from mtritc._frames.validation import check_predict_data
 from mtritc._model.form import FittedForm
+from mtritc._solve.evidence import choose_lambda1
 from mtritc._solve.path import Graphs, Options, PathSolver, Penalty
 from mtritc._solve.rows import PathForm, Predictor, Rows
 from mtritc._solve.training import Training
@@ -73,6 +74,18 @@ class LatentRegressor(LatentTransformer):
     def _penalty(self, training: Training) -> Penalty:
         raise NotImplementedError
 
+    def _strength(self) -> float:
+        """`path_parameter`'s value, for `_penalty`. While it is still to be chosen, it is 1."""
+        value = getattr(self, self.path_parameter)
+        return 1.0 if self._chooses_penalty() else check_number(self.path_parameter, value)
+
+    def _chooses_penalty(self) -> bool:
+        value = getattr(self, self.path_parameter)
+        return isinstance(value, str) and value == "scale"
+
+    def _with_lambda1(self, penalty: Penalty, lambda1: float) -> Penalty:
+        return penalty._replace(lambda1=lambda1)
+
     def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         raise NotImplementedError
 
@@ -116,15 +129,21 @@ class LatentRegressor(LatentTransformer):
         """See Tunable."""
         return rows.path_solver(self._kernel_on(rows), self.standardize, self._options())
 
-    def path_point(self, rows: Rows, tolerance_factor: float) -> _Point:
+    def path_point(self, solver: PathSolver, tolerance_factor: float) -> _Point:
         """See Tunable."""
-        options = self._options().for_part_of(rows.stands_for)
+        options, graphs = self._options().for_part_of(solver.training.stands_for), self._graphs()
         return _Point(
-            self._penalty(rows.training(self.standardize, options)),
-            self._graphs(),
+            self._settled_penalty(solver, options),
+            graphs,
             replace(options, tol=tolerance_factor * options.tol),
             _LEAST_RIDGE if tolerance_factor > 1 else 0.0,
         )
+
+    def _settled_penalty(self, solver: PathSolver, options: Options) -> Penalty:
+        penalty = self._penalty(solver.training)
+        if not self._chooses_penalty():
+            return penalty
+        return self._with_lambda1(penalty, choose_lambda1(solver, penalty, options))
 
     def fit_path(
         self, solver: PathSolver, points: Sequence[_Point]
@@ -156,7 +175,7 @@ class LatentRegressor(LatentTransformer):
         """
         options, graphs = self._options(), self._graphs()
         path = self.path_solver(self.read_rows(X, y, sample_weight))
-        training, penalty = path.training, self._penalty(path.training)
+        training, penalty = path.training, self._settled_penalty(path, options)
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
             (fit,), solver, centers = path.fit([penalty], graphs, options, advance)
 

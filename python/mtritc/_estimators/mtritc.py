@@ -10,25 +10,14 @@ from mtritc._solve.path import Graphs, Penalty
 from mtritc._solve.training import Training
 from mtritc._util.parameters import check_choice, check_count, check_number
 
-
-def _usual_lambda1(training: Training) -> float:
-    """The fit's norm grows with the rows and the targets. Unless this keeps up, its ridge falls."""
-    many = max(1, np.count_nonzero(training.even_sums[1]) / 16)
-    return float(training.weights.sum() ** 1.5 / 8 * many * min(training.power, 1e100) ** 2)
-
-
-def sparse_penalty(lambda1: object, lambda2: object, training: Training) -> Penalty:
-    """MTR-ITC's penalty, checked, and with lambda1="scale" settled."""
-    if isinstance(lambda1, str) and lambda1 == "scale":
-        # Variance that lies in a few rows is cheap to fit by spikes, which predict nothing.
-        lambda1 = np.clip(_usual_lambda1(training) * max(1, training.kurtosis / 4), 1e-50, 1e50)
-    return Penalty(check_number("lambda1", lambda1), check_number("lambda2", lambda2))
+_FEW_TARGETS = 16  # past this, the leading directions' norms grow with the number of targets
 
 
 def lambda1_axis(lambda2: object, training: Training) -> Axis:
-    """Half decades of lambda1 · lambda2², about the default for targets without heavy tails."""
-    start = min(_usual_lambda1(training), 1e50) / check_number("lambda2", lambda2) ** 2
-    return Axis(start, 10**0.5, max_steps=30)
+    """Half decades of lambda1 · lambda2², about N^1.5 / 8, which suits most tables of N rows."""
+    many = max(1, np.count_nonzero(training.even_sums[1]) / _FEW_TARGETS)
+    usual = training.weights.sum() ** 1.5 / 8 * many * min(training.power, 1e100) ** 2
+    return Axis(min(float(usual), 1e50) / check_number("lambda2", lambda2) ** 2, 10**0.5, 30)
 
 
 class MTRITC(LatentRegressor):
@@ -42,9 +31,8 @@ class MTRITC(LatentRegressor):
     ----------
     lambda1, lambda2 : float
         Positive penalties on the kernel coefficients B and on the columns of U. Only
-        lambda1 · lambda2² changes the predictions. lambda1="scale" is N^1.5 / 8 for N rows. It
-        grows with the number of targets above 16, with their kurtosis above 4, and with their
-        units if they are not standardised.
+        lambda1 · lambda2² changes the predictions. lambda1="scale" is chosen from the data, by
+        marginal likelihood, and `penalty_` shows it.
     lambda3 : float
         How strongly the fits of neighbouring rows are drawn together.
     lambda4 : float
@@ -143,7 +131,7 @@ class MTRITC(LatentRegressor):
         self.verbose = verbose
 
     def _penalty(self, training: Training) -> Penalty:
-        return sparse_penalty(self.lambda1, self.lambda2, training)
+        return Penalty(self._strength(), check_number("lambda2", self.lambda2))
 
     def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         edges = len(training.weights) if self.target_graph == "cosine" else 1  # what L1 grows with

@@ -44,7 +44,7 @@ class Tunable(Protocol):
     def path_solver(self, rows: Any) -> Any:
         """All that the candidates with this one's kernel can share."""
 
-    def path_point(self, rows: Any, tolerance_factor: float) -> Any:
+    def path_point(self, solver: Any, tolerance_factor: float) -> Any:
         """What that solver needs to know of this candidate."""
 
     def fit_path(self, solver: Any, points: Sequence[Any]) -> Iterator[tuple[list[int], Predictor]]:

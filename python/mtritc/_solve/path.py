@@ -147,6 +147,16 @@ class PathSolver:
         """What a ridge is weak or strong against: the kernel's diagonal, times the weights."""
         return self._gram.diagonal().mean() * self.training.weights.mean()
 
+    def exact_workspace(self, options: Options) -> core.Workspace | None:
+        """The kernel among all the rows, as a fit will use it, or None if that takes landmarks."""
+        Y = self.training.Y
+        gaps = bool(np.isnan(Y).any())
+        if choose_solver(options, len(Y), Y.shape[1], gaps, self._memory) == "nystrom":
+            return None
+        if () not in self._workspaces:
+            self._workspaces = {(): core.Workspace(self._gram, self._memory, ())}
+        return self._workspaces[()]
+
     def fit(
         self,
         penalties: Sequence[Penalty],

@@ -56,6 +56,7 @@ class Rows:
         """As the solvers see them. Only partitions need the `options`, to fetch their landmarks."""
         if standardize not in self._trainings:
             self._trainings[standardize] = Training(self.data, self.kernel, standardize)
+            self._trainings[standardize].stands_for = self.stands_for
         return self._trainings[standardize]
 
     def path_solver(self, kernel: Kernel, standardize: bool, options: Options) -> PathSolver:

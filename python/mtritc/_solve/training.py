@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -20,6 +21,24 @@ _FEW_FEATURES, _FEW_TREES, _TREES = 4, 4, 12  # either finds over 99% of the nei
 # Distances are kept from this many features on, with one more for every so many rows, if they take
 # at most a small share of the memory. For few rows, asking the system takes as long as the fit.
 _WIDE, _ROWS_A_FEATURE, _MEMORY_SHARE, _FEW_ROWS = 48, 12, 0.05, 1500
+# A sample for an exact fit takes about a fifth of the time of Nyström's, within these bounds.
+_NYSTROM_ROWS_A_PRODUCT, _LEAST_SAMPLE, _MOST_SAMPLE = 200, 500, 4000
+
+
+class Landmarks(Protocol):
+    """What a sample depends on, of the solver's options."""
+
+    @property
+    def n_landmarks(self) -> int: ...
+    @property
+    def seed(self) -> int: ...
+
+
+def draw_sample(rows: int, options: Landmarks) -> Indices:
+    """The numbers of some rows, in order, whose exact fit costs little beside Nyström's of all."""
+    cheap = options.n_landmarks * (rows / _NYSTROM_ROWS_A_PRODUCT) ** 0.5
+    count = min(max(int(cheap), options.n_landmarks, _LEAST_SAMPLE), _MOST_SAMPLE, rows)
+    return np.sort(np.random.default_rng(options.seed).choice(rows, count, replace=False))
 
 
 def even_sums(Y: Array, weights: Array) -> Array:
@@ -36,6 +55,8 @@ class Training:
     `kernel` is needed only for the columns that it reserves. With `induced`, or if X holds only row
     numbers, a row's neighbours are the nearest by the kernel's own distance.
     """
+
+    stands_for = 0  # in a search's fold, how many rows the final fit will have
 
     def __init__(
         self, data: Data, kernel: Kernel, standardize: bool, *, induced: bool = False
@@ -70,6 +91,11 @@ class Training:
         """The model with these coefficients on the training rows `centers`."""
         component = Component(terms, self.X[centers], coef, structure)
         return FittedForm(self.inputs, (component,), self.outputs, self.flat)
+
+    def sample(self, options: Landmarks) -> tuple[Array, Array, Array]:
+        """X, Y and the weights of the rows from `draw_sample`."""
+        rows = draw_sample(len(self.X), options)
+        return self.X[rows], self.Y[rows], self.weights[rows]
 
     def gram(self, terms: Terms) -> core.Gram:
         """The kernel among the training rows."""

@@ -3,17 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from mtritc._estimators.tunable import Tunable
+from mtritc._model.terms import evaluate
 from mtritc._solve.rows import Predictor, Rows
+from mtritc._tuning.replicates import own_groups
 from mtritc._tuning.scoring import row_scorer
 from mtritc._tuning.splits import Split, splits_for
 from mtritc._util.types import Array
+from mtritc.kernels import Precomputed
+from mtritc.kernels._columns import Columns
 
 _KEEP_ROWS = 2500  # up to this size, every fold keeps its kernel matrix between calls
+_KERNEL_COLUMNS = 32  # enough to tell replicates from other rows
 
 
 @dataclass(eq=False)
@@ -34,7 +40,7 @@ class Fold:
             if key not in self._solvers:
                 self._solvers.clear()  # free the last matrix first
                 self._solvers[key] = first.path_solver(self.train)
-            points = [models[i].path_point(self.train, tolerance_factor) for i in alike]
+            points = [models[i].path_point(self._solvers[key], tolerance_factor) for i in alike]
             for positions, predictor in first.fit_path(self._solvers[key], points):
                 scores[alike[positions]] = self.score(predictor)
         if len(self.split.train) > _KEEP_ROWS:
@@ -48,10 +54,15 @@ def _kernel_key(model: Tunable) -> object:
 
 
 def make_folds(rows: Any, cv: Any, groups: Any, scoring: Any, seed: Any) -> list[Fold]:
-    """The folds of `Rows` or `PartitionedRows`. Rows of weight 0 are not scored."""
+    """The folds of `Rows` or `PartitionedRows`. Rows of weight 0 are not scored.
+
+    A number of folds keeps `groups` whole, or without those the replicates that it finds.
+    """
     if not isinstance(rows, Rows):
         return _partition_folds(rows, cv, groups, seed)
     data, folds = rows.data, []
+    if groups is None and isinstance(cv, Integral):
+        groups = own_groups(_features(rows), data.Y, int(cv))
     for train, test in splits_for(cv, data.X, data.Y[:, 0] if data.flat else data.Y, groups, seed):
         test = test[data.weights[test] > 0]
         if data.weights[train].any() and len(test):
@@ -60,6 +71,16 @@ def make_folds(rows: Any, cv: Any, groups: Any, scoring: Any, seed: Any) -> list
     if not folds:
         raise ValueError("No split has rows with a positive sample_weight on both of its sides.")
     return folds
+
+
+def _features(rows: Rows) -> Array:
+    """X, where a column of row numbers gives way to some columns of the kernel that it indexes."""
+    X, kernel = rows.data.X, rows.kernel
+    if isinstance(kernel, Precomputed) and X.shape[1] == 1:
+        others = X[:: -(-len(X) // _KERNEL_COLUMNS)]
+        return evaluate(kernel.terms(Columns(X)), X, others)
+    reserved = kernel.reserved(X.shape[1], rows.data.feature_names)
+    return np.delete(X, list(reserved), axis=1) if 0 < len(reserved) < X.shape[1] else X
 
 
 def _partition_folds(rows: Any, cv: Any, groups: Any, seed: Any) -> list[Fold]:

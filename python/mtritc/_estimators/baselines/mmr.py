@@ -17,7 +17,8 @@ class MMR(LatentRegressor):
         ‖Y − K B Uᵀ‖² / N + alpha tr(BᵀKB) + nuclear ‖U‖_* + frobenius ‖U‖²,
 
     where N is the sum of the rows' weights. One of `nuclear` and `frobenius` may be zero. Scale can
-    move between B and U, so `alpha` and `frobenius` alone cover every model.
+    move between B and U, so `alpha` and `frobenius` alone cover every model. alpha="scale" is
+    chosen from the data.
 
     The other parameters and the attributes are MTRITC's. `objective_`, `history_` and `penalty_`
     are N times the above, like the other models' sums of squares.
@@ -27,7 +28,7 @@ class MMR(LatentRegressor):
 
     def __init__(
         self,
-        alpha: float = 0.01,
+        alpha: float | str = "scale",
         nuclear: float = 0.01,
         frobenius: float = 0.001,
         *,
@@ -50,7 +51,7 @@ class MMR(LatentRegressor):
     def _penalty(self, training: Training) -> Penalty:
         rows = float(training.weights.sum())
         penalty = Penalty(
-            rows * check_number("alpha", self.alpha),
+            rows * self._strength(),
             rows * check_number("nuclear", self.nuclear, zero=True),  # U's columns are orthogonal
             rows * check_number("frobenius", self.frobenius, zero=True),
         )

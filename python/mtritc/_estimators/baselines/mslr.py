@@ -3,10 +3,11 @@
 from typing import Any
 
 from mtritc._estimators.latent import LatentRegressor
-from mtritc._estimators.mtritc import lambda1_axis, sparse_penalty
+from mtritc._estimators.mtritc import lambda1_axis
 from mtritc._estimators.tunable import Axis
 from mtritc._solve.path import Penalty
 from mtritc._solve.training import Training
+from mtritc._util.parameters import check_number
 
 
 class MSLR(LatentRegressor):
@@ -42,7 +43,7 @@ class MSLR(LatentRegressor):
         self.random_state, self.verbose = random_state, verbose
 
     def _penalty(self, training: Training) -> Penalty:
-        return sparse_penalty(self.lambda1, self.lambda2, training)
+        return Penalty(self._strength(), check_number("lambda2", self.lambda2))
 
     def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         return {"lambda1": lambda1_axis(self.lambda2, training)}

@@ -6,7 +6,6 @@ from mtritc._estimators.latent import LatentRegressor
 from mtritc._estimators.tunable import Axis
 from mtritc._solve.path import Penalty
 from mtritc._solve.training import Training
-from mtritc._util.parameters import check_number
 
 
 def typical_norm(training: Training) -> float:
@@ -19,7 +18,7 @@ class _OnePenalty(LatentRegressor):
 
     def __init__(
         self,
-        alpha: float = 1.0,
+        alpha: float | str = "scale",
         *,
         kernel: Any = "rbf",
         gamma: Any = "scale",
@@ -41,12 +40,13 @@ class _OnePenalty(LatentRegressor):
 class MKRR(_OnePenalty):
     """Kernel ridge regression on each target. It minimises ‖Y − KB‖² + alpha tr(BᵀKB).
 
-    With `standardize=False` it is scikit-learn's KernelRidge. The other parameters and the
-    attributes are MTRITC's, and `structure_` is the identity.
+    alpha="scale" is chosen from the data. With a number, and `standardize=False`, it is
+    scikit-learn's KernelRidge. The other parameters and the attributes are MTRITC's, and
+    `structure_` is the identity.
     """
 
     def _penalty(self, training: Training) -> Penalty:
-        return Penalty(check_number("alpha", self.alpha))
+        return Penalty(self._strength())
 
     def _penalty_axes(self, training: Training) -> dict[str, Axis]:
         start = 0.25 * float(training.weights.mean())
@@ -59,11 +59,15 @@ class OKL(_OnePenalty):
         ‖Y − K B Uᵀ‖² + alpha tr(BᵀKB) + alpha ‖U‖²,
 
     which is convex in B Uᵀ. The learned kernel on the targets is U Uᵀ, where U is `structure_`.
-    The other parameters and the attributes are MTRITC's.
+    alpha="scale" is chosen from the data. The other parameters and the attributes are MTRITC's.
     """
 
     def _penalty(self, training: Training) -> Penalty:
-        alpha = check_number("alpha", self.alpha)
+        alpha = self._strength()
+        return Penalty(alpha, frobenius=alpha)
+
+    def _with_lambda1(self, penalty: Penalty, lambda1: float) -> Penalty:
+        alpha = (lambda1 * penalty.frobenius) ** 0.5  # scale moves between B and U
         return Penalty(alpha, frobenius=alpha)
 
     def _penalty_axes(self, training: Training) -> dict[str, Axis]:

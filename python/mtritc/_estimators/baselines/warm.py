@@ -55,10 +55,10 @@ class WarmRegressor(KernelRegressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or a matrix, to X. Rows whose weight is zero are left out."""
-        rows = self.read_rows(X, y, sample_weight)
-        solver, training, terms = self.path_solver(rows)
+        path = self.path_solver(self.read_rows(X, y, sample_weight))
+        solver, training, terms = path
         with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
-            summary = solver.solve(*self.path_point(rows, 1.0), advance)
+            summary = solver.solve(*self.path_point(path, 1.0), advance)
 
         self.objective_, self.optimality_ = summary.objective, summary.error
         self.n_iter_ = summary.iterations
@@ -89,10 +89,12 @@ class WarmRegressor(KernelRegressor):
         terms = self._kernel_on(rows).terms(training.columns)
         return _Solver(self._solver(training, terms), training, terms)
 
-    def path_point(self, rows: Rows, tolerance_factor: float) -> tuple[float, float, float, int]:
+    def path_point(
+        self, solver: _Solver, tolerance_factor: float
+    ) -> tuple[float, float, float, int]:
         """See Tunable. These are the arguments of the compiled `solve`."""
         tol = tolerance_factor * check_number("tol", self.tol)
-        return *self._penalties(self._training(rows)), tol, check_count("max_iter", self.max_iter)
+        return *self._penalties(solver.training), tol, check_count("max_iter", self.max_iter)
 
     def fit_path(
         self, solver: _Solver, points: Sequence[Any]

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
-from mtritc._tuning.replicates import replicate_groups
+from mtritc._solve.replicates import replicate_groups
 
 
 def groups_of(X, y):
