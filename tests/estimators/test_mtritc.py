@@ -20,7 +20,7 @@ def test_only_the_product_lambda1_lambda2_squared_matters():
 
 def test_a_planted_rank_is_recovered():
     rows, targets, _ = smooth_problem(300, 4, 12, noise=0.05)
-    assert MTRITC().fit(rows, targets).rank_ == 3
+    assert [MTRITC(lambda1).fit(rows, targets).rank_ for lambda1 in (1, 30, 1000)] == [3, 3, 3]
 
 
 def test_the_cosine_graph_is_refused_exactly_where_m_is_indefinite():

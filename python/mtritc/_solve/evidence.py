@@ -39,7 +39,7 @@ def choose_lambda1(solver: PathSolver, penalty: Penalty, options: Options) -> fl
     growth = 1.0 if penalty.is_ridge else training.weights.sum() / weights.sum()
     # Variance that lies in a few rows is cheap to fit by spikes, which predict nothing.
     spikes = max(1.0, training.kurtosis / _NORMAL_KURTOSIS)
-    return min(max(chosen * growth * spikes, 1e-50), 1e50)
+    return float(min(max(chosen * growth * spikes, 1e-50), 1e50))
 
 
 def _complete_block(Y: Array) -> tuple[Indices, list[int]]:

@@ -148,11 +148,12 @@ class PathSolver:
         return self._gram.diagonal().mean() * self.training.weights.mean()
 
     def exact_workspace(self, options: Options) -> core.Workspace | None:
-        """The kernel among all the rows, as a fit will use it, or None if that takes landmarks."""
+        """The kernel among all the rows, shared with the fit if it can be. None for Nyström's."""
         Y = self.training.Y
         gaps = bool(np.isnan(Y).any())
-        if choose_solver(options, len(Y), Y.shape[1], gaps, self._memory) == "nystrom":
-            return None
+        solver = choose_solver(options, len(Y), Y.shape[1], gaps, self._memory)
+        if solver != "lanczos":  # the direct solver must not find a float32 matrix to check with
+            return core.Workspace(self._gram, self._memory, ()) if solver == "direct" else None
         if () not in self._workspaces:
             self._workspaces = {(): core.Workspace(self._gram, self._memory, ())}
         return self._workspaces[()]

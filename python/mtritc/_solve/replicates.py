@@ -144,16 +144,15 @@ def _isolated_neighbors(X: Array, neighbors: Indices, distances: Array) -> Indic
 
     gaps = np.diff(logs[:, :_MOST_REPLICATES])
     surprise = np.where(gaps > np.log(_ISOLATION), gaps * np.arange(1, gaps.shape[1] + 1), 0)
-    mates = surprise.argmax(axis=1) + 1
+    # A few outliers can be isolated together without being close by the table's own standard.
+    beyond = np.where(surprise.any(axis=1), surprise.argmax(axis=1) + 1, 0)
+    spacing = np.median(distances[np.arange(len(X)), beyond])
+    surprise[_ISOLATION * distances[:, : gaps.shape[1]] >= spacing] = 0
     p_values = np.exp(-dimension * surprise.max(axis=1))
     # Benjamini and Hochberg's threshold, with a factor of 2 for the choice of k.
     ranked = np.sort(p_values)
     passing = ranked[2 * ranked <= _FALSE_DISCOVERIES * np.arange(1, len(X) + 1) / len(X)]
-    isolated = p_values <= passing.max(initial=-1)
-    # A few outliers can be isolated together without being close by the table's own standard.
-    rows = np.arange(len(X))
-    spacing = np.median(distances[rows, np.where(isolated, mates, 0)])
-    return np.where(isolated & (_ISOLATION * distances[rows, mates - 1] < spacing), mates, 0)
+    return np.where(p_values <= passing.max(initial=-1), surprise.argmax(axis=1) + 1, 0)
 
 
 def _agree(Y: Array, rows: Indices, mates: Indices, outsiders: Indices) -> bool:

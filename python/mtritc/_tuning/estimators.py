@@ -26,7 +26,7 @@ class PathSearchCV(Search):
         Parameters that are left out keep the estimator's values. With no grid, the penalties and
         gamma are all searched adaptively.
     cv : int, splitter or list of splits
-        A number gives shuffled folds, or grouped ones if `fit` gets `groups`.
+        A number gives shuffled folds that keep whole `fit`'s `groups`, or else any replicates.
     scoring : str, scorer or None
         As in scikit-learn. None is minus the aRRMSE.
     random_state : int, RandomState or None

@@ -48,7 +48,8 @@ class SVRCV(BankRegressor):
         "laplacian", "matern" and "poly" have a gamma to tune.
     kernels : a bank as for `MultipleKernelSVR`, or "auto" for its default one. With it, that model
         is tuned, and `kernel` and `gammas` must be left alone.
-    cv : a number of shuffled folds, a scikit-learn splitter, or a list of (train, test) rows.
+    cv : a number of shuffled folds, which keep `groups` or replicates whole; a scikit-learn
+        splitter; or a list of (train, test) rows.
     scoring : a scikit-learn scorer or its name. None is minus the aRRMSE.
     tol : as in `SVR`, or with `kernels` as in `MultipleKernelSVR`.
     standardize : z-scores X and y, once, on all the rows given to `fit`.
@@ -104,7 +105,7 @@ class SVRCV(BankRegressor):
         *,
         groups: ArrayLike | None = None,
     ) -> "SVRCV":
-        """Tunes and fits. `groups` is for a splitter that needs it."""
+        """Tunes and fits. The rows of each of `groups` stay in one fold."""
         check_choice("standardize", self.standardize, (True, False))
         if self.gammas is not None and not (self.kernels is None and has_gamma(self.kernel)):
             raise ValueError("gammas needs a kernel that is given by name, and is not 'linear'.")

@@ -8,6 +8,8 @@ import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
 from mtritc import evaluate
+from mtritc._model.encoding import TableEncoder
+from mtritc._tuning.replicates import own_groups
 from mtritc._tuning.splits import Split, draw_splits
 from mtritc._util.wording import count
 from mtritc.cli._models import OFFERS, TableModel
@@ -19,7 +21,8 @@ from mtritc.cli.tables.examples import Examples
 def make_folds(data: Examples, most: int, seed: int) -> tuple[list[Split], str]:
     """Up to `most` pairs of training and test rows, and how they were made, in words.
 
-    Rows of one group, or of one moment, are never on both sides. The latest fold comes first.
+    Rows of one group, of one moment, or else replicates, are never on both sides. The latest fold
+    comes first.
     """
     key = data.times if data.groups is None else data.groups
     units = np.arange(len(data.Y)) if key is None else pd.factorize(key, sort=True)[0]
@@ -29,7 +32,10 @@ def make_folds(data: Examples, most: int, seed: int) -> tuple[list[Split], str]:
         raise ValueError(f"There are too few {what} to hold some out.")
     folds = int(min(most, available))
     if key is None:
-        return draw_splits(len(units), folds, seed=seed), "shuffled folds"
+        features = TableEncoder.learn(data.X).transform(data.X)
+        replicates = own_groups(features, data.Y.to_numpy(float), folds)
+        words = "" if replicates is None else " that keep repeated rows together"
+        return draw_splits(len(units), folds, replicates, seed=seed), f"shuffled folds{words}"
     if data.times is None:
         return draw_splits(len(units), folds, units, seed=seed), f"folds grouped by {key.name}"
     return draw_splits(len(units), folds, time=units), f"folds ordered by {key.name}"
