@@ -304,3 +304,13 @@ def test_a_model_remembers_how_its_table_was_read(run, tmp_path):
     assert predicted("02/03/2024,forest,2.320,ND") == expected
     assert predicted("02/03/24,forest,2320.0 mm,") == expected
     assert predicted("03/25/2024,forest,2320,") == predicted("2024-03-25,forest,2320,") != expected
+
+
+def test_a_row_of_totals_gets_no_prediction(run):
+    run(QUICK)
+    new = survey(10, seed=1)
+    total = {"sample": "all", "depth": new.depth.sum(), "pH": new.pH.sum()}
+    pd.concat([new, pd.DataFrame([total])]).to_csv("new.csv", index=False)
+    result = run("predict m new.csv")
+    assert table(result.out).Cd.isna().tolist() == [False] * 10 + [True]
+    assert "sum up other rows, so nothing is predicted, in row 12" in result.err

@@ -32,6 +32,7 @@ def seconds(moments):
     [
         ("6,55|1.234,5|NA", [6.55, 1234.5, NAN]),
         ("1 234,5|−2|1e3|5-", [1234.5, -2, 1000, -5]),
+        ("1.5 × 10³|2x10^-2|1.0D+03", [1500, 0.02, 1000]),
         ("232mg|167 mg|0", [232, 167, 0]),
         ("1.5 kg/m3|2 kg/m3", [1.5, 2]),
         ("3 m s-1|4 m s-1", [3, 4]),
@@ -120,6 +121,7 @@ def test_labels_stay_labels(labels):
         ("5k|7k|900", None, "'900' .* lacks the others' unit 'k'"),
         ("250mg|500mg|1g", None, "'1g' .* another unit"),
         ("5mg|10mg|ND", None, "'ND' .* not a number"),
+        ("1.5|2.5|10³", None, "not a number"),
         ("5 mM|7 mM|9 mm", None, "'9 mm' .* another unit"),
         ("EUR 1.50|EUR 2.50|USD 3.50|USD 4.50", None, "'USD 3.50' .* another unit"),
         ("23/04/10|22/12/01|24/03/27", None, "another order"),

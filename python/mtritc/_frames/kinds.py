@@ -156,12 +156,16 @@ def _all_differ(cells: Cells, spelling: Spelling) -> bool:
 
 
 def _names_rows(guess: Column, cells: Cells, spelling: Spelling) -> bool:
-    """Whether nearly every row has a text of its own, or a whole number under a name such as ID.
+    if guess.kind == "label":
+        return not cells.categorical and _all_differ(cells, spelling)
+    return guess.takes_numbers and numbers_rows(cells, spelling)
+
+
+def numbers_rows(cells: Cells, spelling: Spelling) -> bool:
+    """Whether nearly every row has a whole number of its own, under a name such as ID.
 
     A counter under any other name may be a day or a dose. NO may be a gas, so it must count too.
     """
-    if not guess.takes_numbers:
-        return guess.kind == "label" and not cells.categorical and _all_differ(cells, spelling)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.:-]+", " ", narrow(cells.name)).strip().lower()
     named = _ID_NAME.fullmatch(words)
     if not (named or _COUNTER_NAME.fullmatch(words)) or not _all_differ(cells, spelling):

@@ -33,13 +33,18 @@ class Block:
 
     def chance(self, row: Array) -> float:
         """How likely a row of data is to match as well as this one. Infinite if it does not."""
-        steps = _steps(row)
-        matches = np.abs(row - self._statistics) <= 0.501 * steps + self._slack
-        either = matches.copy()
-        either[_SUM] |= matches[_MEAN]  # a row of totals has the mean of what does not add up
-        enough = either.sum(axis=1) >= max(1, MOST * np.count_nonzero(~np.isnan(row)))
-        statistics = np.flatnonzero(enough).tolist()
-        return min((self._chance(row, steps, s, matches[s]) for s in statistics), default=np.inf)
+        return self.chances(row[None])[0]
+
+    def chances(self, rows: Array) -> list[float]:
+        """The same, for several."""
+        steps, result = _steps(rows), [math.inf] * len(rows)
+        hits = np.abs(rows[:, None] - self._statistics) <= 0.501 * steps[:, None] + self._slack
+        either = hits.copy()
+        either[:, _SUM] |= hits[:, _MEAN]  # a row of totals has the mean of what does not add up
+        needed = np.maximum(1, MOST * np.sum(~np.isnan(rows), axis=1, keepdims=True))
+        for i, s in np.argwhere(either.sum(axis=2) >= needed).tolist():
+            result[i] = min(result[i], self._chance(rows[i], steps[i], s, hits[i, s]))
+        return result
 
     def _chance(self, row: Array, steps: Array, statistic: int, hits: NDArray[np.bool_]) -> float:
         tolerance = np.maximum(steps / 2, np.abs(row - self._statistics[statistic]))

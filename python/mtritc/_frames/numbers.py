@@ -32,6 +32,8 @@ _QUANTITY = re.compile(
     # A unit may hold an exponent, as m3 and cm-1 do.
     r"(?P<after>-|(?![-._,:/]|\W*\d)\D{0,16}(?:(?<=[^\W\d])\^?-?\d(?!\d)\D{0,8}){0,2}|/\D{1,16})"
 )
+_RAISED = re.compile(r"(?<=[0-9])(?=[⁻¹²³⁰⁴-⁹])")
+_POWER = re.compile(r"(?<=\d)(?: ?[x×·*] ?10\^|[dD](?=[-+]\d))")  # 2 × 10^3, and Fortran's 2D+03
 _MINUS = str.maketrans("−–—", "---")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _BELOW_LIMIT = {"half": 0.5, "zero": 0.0, "limit": 1.0}
@@ -63,7 +65,8 @@ class Quantity(NamedTuple):
 
 def split(word: str) -> Quantity | None:
     """The cell's parts, if it holds one number."""
-    plain = narrow(word).translate(_MINUS)
+    raised = _RAISED.sub("^", word)  # `narrow` would turn 10³ into 103
+    plain = _POWER.sub("e", narrow(raised).translate(_MINUS))
     if "-" in plain and is_currency(unit := plain.replace("-", "", 1).strip()):
         return Quantity("0", before=unit)  # an accountant's zero
     if (parts := _QUANTITY.fullmatch(plain)) is None:

@@ -41,13 +41,17 @@ def columns_of(table: Any) -> list[Cells]:
     rows = range(table.shape[0])
     if isinstance(table, np.ndarray):
         return [Cells(j, _values(column), rows) for j, column in enumerate(table.T)]
-    columns = []
-    for j, column in enumerate(nw.from_native(table, eager_only=True).iter_columns()):
-        values, categorical = _values(column.to_numpy()), column.dtype in (nw.Categorical, nw.Enum)
-        if categorical:  # pyarrow would give a gap the label of another row
-            values = np.where(column.is_null().to_numpy(), np.array(None), values.astype(object))
-        name = column.name if isinstance(column.name, str) else j
-        columns.append(Cells(name, values, rows, categorical))
+    frame = nw.from_native(table, eager_only=True)
+    schema, columns = frame.schema, []
+    # Taking columns one by one costs more than predicting a row does.
+    floats = [j for j, dtype in enumerate(schema.values()) if dtype == nw.Float64]
+    together = dict(zip(floats, frame[:, floats].to_numpy().T, strict=True)) if floats else {}
+    for j, (name, dtype) in enumerate(schema.items()):
+        values = together[j] if j in together else _values(frame.get_column(name).to_numpy())
+        if categorical := dtype in (nw.Categorical, nw.Enum):
+            gaps = frame.get_column(name).is_null().to_numpy()  # pyarrow gives them some label
+            values = np.where(gaps, np.array(None), values.astype(object))
+        columns.append(Cells(name if isinstance(name, str) else j, values, rows, categorical))
     return columns
 
 

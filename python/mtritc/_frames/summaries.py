@@ -16,6 +16,7 @@ _UNLIKELY = 1e-5  # the chance below which a match is no accident
 _RARE = 1e-3  # the chance below which one match can lead others
 _COLUMNS = 3  # so many of the last, and as many of the most varied, are enough to tell
 _EDGE = 12  # the most rows of statistics that stand together
+_STEADY = 150  # rows. Of more, those at the edges hardly move the mean
 _LONG = 1000  # rows. Of more, a total stands out at a glance, and a mean does no harm
 _FAR = 20  # times a column's usual largest size: the least that such a total reaches
 _TRIES = 8  # rows that look like one group's subtotal and are examined
@@ -23,7 +24,7 @@ _TRIES = 8  # rows that look like one group's subtotal and are examined
 
 def find_summaries(columns: list[Array]) -> Indices:
     """The rows of some columns, with NaN for their gaps, that sum up other rows."""
-    values = _telling(columns)
+    values = _telling(columns) if columns else np.empty((0, 0))
     found = np.zeros(len(values), bool)
     with np.errstate(all="ignore"):
         for search in (_subtotals, _at_edges, _anywhere) if values.size else ():
@@ -64,14 +65,15 @@ def _at_edges(values: Array) -> list[int]:
     """The statistics of the whole table, above it or below it."""
     n, best = len(values), _UNLIKELY
     found: list[int] = []
-    if n > _LONG and not _has_odd_edge(values):
+    if n > _STEADY and not _has_odd_edge(values):
         return found
     for top, bottom in np.ndindex(_EDGE + 1, _EDGE + 1):
         if min(top, bottom) > 1 or n - top - bottom < 3:
             continue
         block = Block(values[top : n - bottom])
         sides = [range(top - 1, -1, -1), range(n - bottom, n)]  # each from the inside out
-        chances = {i: block.chance(values[i]) for side in sides for i in side}
+        rows = [*sides[0], *sides[1]]
+        chances = dict(zip(rows, block.chances(values[rows]), strict=True))
         if (chance := _together(list(chances.values()))) < best:
             best, found = chance, []
             for side in sides:

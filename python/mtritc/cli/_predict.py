@@ -69,10 +69,13 @@ def run(
 
 def _predict(model: Contents, rows: Sequence[int], codes: Array, coverage: float | None) -> Array:
     """Each target's prediction, followed by its bounds. A row with no value gets none."""
-    if model.encoder is None and (gaps := np.isnan(codes)).any():
-        i, j = np.argwhere(gaps)[0]
+    gaps = np.isnan(codes)
+    void = np.asarray(gaps.all(axis=1))
+    if model.encoder is None and gaps[~void].any():
+        i, j = np.argwhere(gaps & ~void[:, None])[0]
         place = f"Row {rows[i]}, column {model.features[j] if model.features else int(j) + 1!r}"
         raise TableError(f"{place} has no value, and this model cannot fill gaps.")
+    codes = np.where(void[:, None], 0, codes)
     try:
         result = model.form.predict(codes)
         if coverage is not None and model.calibration is not None:
@@ -82,7 +85,7 @@ def _predict(model: Contents, rows: Sequence[int], codes: Array, coverage: float
     except KernelOverflow as error:
         row = rows[error.args[0]]
         raise TableError(f"Row {row} has a number too large to predict from.") from None
-    result[np.isnan(codes).all(axis=1)] = np.nan
+    result[void] = np.nan
     return result.reshape(len(rows), -1)
 
 
@@ -90,6 +93,11 @@ def _note_gaps(queries: Queries) -> None:
     if queries.voids:
         where = names(queries.voids, 5)
         complain("note", f"No feature has a value, so nothing is predicted, in row {where}.")
+    if queries.summaries:
+        where = names(queries.summaries, 5)
+        complain(
+            "note", f"The features sum up other rows, so nothing is predicted, in row {where}."
+        )
     if queries.missing:
         cells, where = count(queries.missing.total(), "cell"), names(list(queries.missing), 5)
         complain("note", f"Filled in {cells} without a value, in {where}.")

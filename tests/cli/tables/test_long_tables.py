@@ -43,7 +43,7 @@ def whole(path):
 def streamed(path):
     with open_table(Source(path), ["x"]) as opened:
         chunks = list(Queries(opened, Spelling(), Schema((Column("number"),)), ["x"]))
-    assert len(chunks) > 3
+    assert len(chunks) > 1
     return [row for chunk in chunks for row in chunk[0]], np.vstack([c[2] for c in chunks])[:, 0]
 
 

@@ -93,6 +93,7 @@ SAME = {
     "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "all quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
     "units row": CLEAN.replace("Co\n", "Co\n,,m,mg/kg,ppm\n"),
+    "no dimensions": CLEAN.replace("Co\n", "Co\n,,-,-,-\n"),
     "R's row names": "".join(f"{i}," * (i > 0) + s + "\n" for i, s in enumerate(CLEAN.split())),
     "R's write.table": "".join(
         f'"{i}" ' * (i > 0) + line.replace(",,", ",NA,").replace(",", " ") + "\n"
@@ -130,7 +131,10 @@ REFUSED = {
     ),
     "two currencies": ("x,Cd,Co\n$5,1,2\n6 €,2,3", "Row 3, column 'x': '6 €' is in another"),
     "underscore": (CLEAN.replace("1234.5", "1_2"), "'1_2' is not a number"),
-    "infinity": (CLEAN.replace("1234.5", "1e999"), "Row 3, column 'depth': 'inf' is not a fin"),
+    "infinity": (
+        CLEAN.replace("1234.5", "1e999"),
+        "Row 3, column 'depth': '(inf|1e999)' is not a fin",
+    ),
     "both marks": (CLEAN.replace("1234.5", '"12,5"'), "'12,5' .* decimal mark here is '.'"),
     "comma in doubt": ('x,Cd,Co\n"1,234",1,2\n5,2,3', "could be 1234 or 1.234. Give --decimal"),
     "point in doubt": ("x;Cd;Co\n1.234;1;2\n5;2;3", "could be 1.234 or 1234. Give --decimal"),
@@ -310,6 +314,11 @@ def test_the_last_columns_are_counted_without_the_time_and_the_weights(read):
     assert (data.times.tolist(), data.weights.tolist()) == ([2020, 2021], [1, 0.5])
     with pytest.raises(TableError, match="Row 3, column 'w': a weight must be 0 or more"):
         read("x,Cd,Co,w\n1,5,2,1\n4,3,9,-1", Roles(last=2, weights="w"))
+
+
+def test_a_running_number_is_not_among_the_last_columns(read):
+    data = read("x,Cd,Co,No.\n1,5,2,1\n4,3,9,2\n2,7,7,3", BY_PLACE)
+    assert (list(data.Y), data.ids) == (["Cd", "Co"], ["No."])
 
 
 def test_what_is_left_out_is_named(read):

@@ -2,25 +2,34 @@
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from mtritc._core import core
 from mtritc._frames.cells import Cells, Spelling, tidy
 from mtritc._frames.numbers import is_number
 from mtritc._util.wording import count
 from mtritc.cli.tables import layout
 from mtritc.cli.tables.table import Request, Table, TableError, chunk_rows
 
+T = TypeVar("T")
+
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier: decimal commas split rows evenly too
+_QUOTED = re.compile(r'"[^"]*"')
 MAX_LINE = 10_000_000
 _TAIL = 5000  # characters that are held back until the file ends, since they may be notes
+_MOST_THREADS = 4  # more would wait for the interpreter's lock
 _CELL = 8  # characters, about
 _GAPS = ["", "NA", "NaN", "nan", "?"]  # common enough to be worth the parser's speed
 _NO_MARK = "\x01"  # as the decimal mark, it leaves every number but whole ones as text
@@ -35,6 +44,7 @@ def read_delimited(stream: TextIO, wanted: Collection[str]) -> Table:
     head = list(islice(iter(partial(stream.readline, MAX_LINE), ""), layout.HEAD_ROWS))
     if any(len(line) == MAX_LINE for line in head):
         raise TableError(_TOO_LONG)
+    head = [line.replace("\0", "") for line in head]
     present = [separator for separator in _SEPARATORS if any(separator in line for line in head)]
     absent = [separator for separator in ",\t" if separator not in present]  # for one column
     separator = max([*present, *absent, *" " * (not present)], key=partial(_score, head, wanted))
@@ -44,7 +54,8 @@ def read_delimited(stream: TextIO, wanted: Collection[str]) -> Table:
     records = _records(head, separator)
     list(islice(records, above))
     table = replace(table, point_is_usual=separator in ", ")
-    reader = _Reader(table, separator, above)
+    padded = separator == " " or any(f"{separator} " in _QUOTED.sub("", line) for line in head)
+    reader = _Reader(table, separator, padded, above)
     return replace(table, chunks=partial(reader.chunks, "".join(head[records.line_num :]), stream))
 
 
@@ -57,9 +68,21 @@ def _score(head: list[str], wanted: Collection[str], separator: str) -> tuple[in
     rows = list(layout.filled_rows(_records(head, separator)))
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
     found = layout.find_header(rows, wanted)[1] if rows else 0
-    return found, len(rows) if found == len(wanted) == 1 and not widths else max(
-        widths.values(), default=0
-    )
+    if found == len(wanted) == 1 and not widths:  # one column, whose commas separate nothing
+        return found, len(rows)
+    return found, max(widths.values(), default=0)
+
+
+def _ahead(function: Callable[[str], T], blocks: Iterator[str]) -> Iterator[tuple[str, T]]:
+    """Each block with its result, while threads work on the next few."""
+    threads = min(core.thread_count(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        started = ((block, pool.submit(function, block)) for block in blocks)
+        waiting = deque(islice(started, threads))
+        while waiting:
+            waiting.extend(islice(started, 1))
+            block, future = waiting.popleft()
+            yield block, future.result()
 
 
 def _is_word(cell: str) -> bool:
@@ -69,8 +92,8 @@ def _is_word(cell: str) -> bool:
 class _Reader:
     """Parses the text below the header, block by block."""
 
-    def __init__(self, table: Table, separator: str, above: int) -> None:
-        self._table, self._separator = table, separator
+    def __init__(self, table: Table, separator: str, padded: bool, above: int) -> None:
+        self._table, self._separator, self._padded = table, separator, padded
         self._width, self._named = len(table.names), layout.named_width(table)
         self._count = above  # of the rows taken
         # Columns of words come quicker as Python's strings than by way of pandas' own.
@@ -78,19 +101,32 @@ class _Reader:
         self._words = {j for j, cell in enumerate(first[: self._width]) if _is_word(cell)}
 
     def chunks(self, text: str, stream: TextIO, request: Request) -> Iterator[list[Cells]]:
-        size = _CELL * self._width * chunk_rows(self._width)
-        last = False
+        """The rows of `text` and of the rest of the stream."""
+        unfinished = ""  # blocks that ended inside a quote
+        parse = partial(self._parse, request=request)
+        for block, parsed in _ahead(parse, self._blocks(text, stream)):
+            block, parsed = unfinished + block, parse(unfinished + block) if unfinished else parsed
+            unfinished = block if parsed is None else ""
+            if len(unfinished) > MAX_LINE:
+                break
+            if parsed is not None and len((chunk := self._checked(block, *parsed))[0].rows):
+                yield chunk
+        if unfinished:
+            self._blank_rows(io.StringIO(unfinished), None)
+            raise TableError(f"A quote below row {self._count} is never closed.")
+
+    def _blocks(self, text: str, stream: TextIO) -> Iterator[str]:
+        """Whole lines, without the notes below the table."""
+        size, last = _CELL * self._width * chunk_rows(self._width), False
         while not last:
             more = stream.read(size)
-            text, last = text + more, not more
+            text, last = text + more.replace("\0", ""), len(more) < size
             end = self._end_of_data(text) if last else text.rfind("\n", 0, -_TAIL) + 1
-            overlong = not last and len(text) > MAX_LINE + size
-            if overlong and not end:
+            if not end and len(text) > MAX_LINE:
                 raise TableError(_TOO_LONG)
-            if end and (frame := self._parse(text[:end], request, last or overlong)) is not None:
+            if end:
+                yield text[:end] + "\n" * (end > len(text))
                 text = text[end:]
-                if len(frame):
-                    yield self._columns(frame)
 
     def _end_of_data(self, text: str) -> int:
         start = text.rfind("\n", 0, -_TAIL) + 1
@@ -102,12 +138,11 @@ class _Reader:
         kept = lines[: inside + (rows[data - 1][0] if data else 0)]
         return start + sum(len(line) + 1 for line in kept)
 
-    def _parse(self, text: str, request: Request, complete: bool) -> pd.DataFrame | None:
-        """The rows that are not empty, by their numbers. None if the text ends inside a quote."""
-        text = text.replace("\0", "").removesuffix("\n")
+    def _parse(self, text: str, request: Request) -> tuple[list[NDArray[Any]], bool] | None:
+        """The columns, and whether each line was one row that fits. None if a quote stays open."""
         columns = range(self._width)
         # pandas checks the length of every row but the first.
-        content = f"{self._separator * (self._width - 1)}\n{text}\n".encode(errors="replace")
+        content = f"{self._separator * (self._width - 1)}\n{text}".encode(errors="replace")
         options = {
             "sep": self._separator,
             "decimal": request.decimal or _NO_MARK,
@@ -115,27 +150,33 @@ class _Reader:
             "dtype": dict.fromkeys(self._words.union(request.verbatim), object),
             "na_values": {j: [""] if j in request.verbatim else _GAPS for j in columns},
             "keep_default_na": False,
-            "skipinitialspace": True,
+            "skipinitialspace": self._padded,  # it takes a quarter longer
             "skip_blank_lines": False,
             "low_memory": False,
         } | _DIGITS
-        try:
-            frame = pd.read_csv(io.BytesIO(content), **options).iloc[1:]
-        except pd.errors.ParserError as error:
-            if not complete and "EOF inside string" in str(error):
-                return None
-            self._blank_rows(io.StringIO(text), None)
-            frame = pd.read_csv(io.BytesIO(content), usecols=columns, **options).iloc[1:]
-        # It pads a short row, and lets a stray quote swallow rows.
-        if len(frame) != text.count("\n") + 1:
+        lines = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+        for usecols in (None, columns):  # the second lets rows be too long
+            with suppress(pd.errors.ParserError):
+                frame = pd.read_csv(io.BytesIO(content), usecols=usecols, **options)
+                values = [column.to_numpy()[1:] for _, column in frame.items()]
+                return values, usecols is None and len(frame) == lines
+        return None
+
+    def _checked(self, text: str, values: list[NDArray[Any]], regular: bool) -> list[Cells]:
+        """The rows that are not empty. pandas pads a short row, and lets a quote swallow rows."""
+        if not regular:
             blank = self._blank_rows(io.StringIO(text), None)
         else:
-            gaps = np.flatnonzero(frame[self._named - 1].isna()).tolist()
+            gaps = np.flatnonzero(pd.isna(values[self._named - 1])).tolist()
             lines = text.split("\n") if gaps else []
             blank = self._blank_rows((lines[i] for i in gaps), gaps)
-        frame.index = range(self._count + 1, self._count + 1 + len(frame))
-        self._count += len(frame)
-        return frame.drop(frame.index[blank]) if blank else frame
+        rows = self._count + 1 + np.arange(len(values[0]))
+        self._count += len(rows)
+        filled = ~np.isin(np.arange(len(rows)), blank) if blank else slice(None)
+        return [
+            Cells(name, cells[filled], rows[filled], point_is_usual=self._table.point_is_usual)
+            for name, cells in zip(self._table.names, values, strict=True)
+        ]
 
     def _blank_rows(self, lines: Iterable[str], places: list[int] | None) -> list[int]:
         """The places of the empty rows among these. Any other must have the header's fields."""
@@ -154,8 +195,3 @@ class _Reader:
             row = self._count + k + 2
             raise TableError(f"Row {row} has a stray or unclosed quote ({error}).") from None
         return blank
-
-    def _columns(self, frame: pd.DataFrame) -> list[Cells]:
-        rows, usual = frame.index.to_numpy(), self._table.point_is_usual
-        pairs = zip(self._table.names, frame.items(), strict=True)
-        return [Cells(name, c.to_numpy(), rows, point_is_usual=usual) for name, (_, c) in pairs]

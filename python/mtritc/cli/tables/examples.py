@@ -8,7 +8,7 @@ import pandas as pd
 
 from mtritc._frames import Schema
 from mtritc._frames.cells import CellError, Cells, Spelling, text, tidy
-from mtritc._frames.kinds import as_numbers, decide, rough_numbers
+from mtritc._frames.kinds import as_numbers, decide, numbers_rows, rough_numbers
 from mtritc._frames.summaries import find_summaries
 from mtritc._util.types import Array
 from mtritc.cli.tables.files import Source, open_table
@@ -53,7 +53,9 @@ def read_examples(source: Source, roles: Roles) -> Examples:
         void = {j for j in table.unnamed if is_blank(columns[j].values)}
         ids += sorted(table.index.difference(void, ids, ignored, named, declared))
         used = _used(table, {*ids, *ignored, *group, *weights, *void})
-        targets = choose_targets(table, named, roles.last, [j for j in used if j not in time])
+        counters = [j for j in used if roles.last and numbers_rows(columns[j], spelling)]
+        eligible = [j for j in used if j not in time + counters]
+        targets = choose_targets(table, named, roles.last, eligible)
         features = [j for j in used if j not in targets]
 
         rows = np.asarray(columns[0].rows)

@@ -92,6 +92,8 @@ def _holds_units(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
     """Whether the row has no numbers, but words of its own over columns of numbers."""
     if any(is_number(cell) and tidy(cell) != "1" for cell in row):
         return False
+    if len(filled := list(filter(None, map(tidy, row)))) > 1 and set(filled) == {"-"}:
+        return True  # no column has a dimension
     words = []
     for j, cell in enumerate(row):
         column = [cells[j] for cells in below if j < len(cells) and tidy(cells[j])]

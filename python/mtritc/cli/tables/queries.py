@@ -10,6 +10,7 @@ from mtritc._frames import Schema
 from mtritc._frames.cells import Cells, Spelling, tidy
 from mtritc._frames.labels import NEW
 from mtritc._frames.numbers import is_number
+from mtritc._frames.summaries import find_summaries
 from mtritc._util.types import Array
 from mtritc._util.wording import quoted
 from mtritc.cli.tables.examples import check_finite_cells
@@ -35,6 +36,7 @@ class Queries:
         usual_ids: Sequence[str] = (),
     ) -> None:
         self.voids: list[int] = []  # the rows in which no feature has a value
+        self.summaries: list[int] = []  # those that sum up others. They are given no value
         self.missing: Counter[str] = Counter()  # for a column: its gaps in the other rows
         self.unseen: dict[str, tuple[int, str]] = {}  # for a column: how many, and the first
         self._table, self._schema, self._given = (
@@ -54,15 +56,20 @@ class Queries:
     def __iter__(self) -> Iterator[tuple[Sequence[int], list[Cells], Array]]:
         schema = replace(self._schema, columns=tuple(self._schema.columns[k] for k in self._used))
         labels = [k for k, column in enumerate(schema.columns) if column.kind == "label"]
+        figures = [k for k, column in enumerate(schema.columns) if column.takes_numbers]
         verbatim = {*self._ids, *(self._places[k] for k in labels)}
         spelling = self._table.spelling(self._given, verbatim, schema.spelling.decimal)
         for chunk in self._table.chunks(Request(verbatim, spelling.decimal)):
-            columns, rows = [chunk[j] for j in self._places], list(map(int, chunk[0].rows))
+            columns, rows = [chunk[j] for j in self._places], np.asarray(chunk[0].rows).tolist()
             codes, spelling = schema.read_cells(columns, spelling)
             check_finite_cells(codes, columns)
             self._count(codes, columns, labels)
+            # One column could match by chance, and a row without a prediction is a loss.
+            totals = find_summaries(list(codes.T[figures]) * (len(figures) > 1))
+            self.summaries += [rows[i] for i in totals]
             matrix = np.full((len(rows), len(self._schema.columns)), np.nan)
             matrix[:, self._used] = codes
+            matrix[totals] = np.nan
             yield rows, [chunk[j] for j in self._ids], matrix
 
     def _count(self, codes: Array, columns: list[Cells], labels: list[int]) -> None:

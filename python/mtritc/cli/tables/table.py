@@ -11,7 +11,7 @@ from mtritc._frames.cells import Cells, Spelling
 from mtritc._frames.numbers import marked, shown_mark
 from mtritc._util.types import Array
 
-CHUNK_CELLS = 200_000
+CHUNK_CELLS = 1_000_000
 _TELLING = 100  # numbers that are asked for the decimal mark before the parser starts
 
 
