@@ -1,7 +1,7 @@
 """What a model knows of its table's columns, and the reading of rows by it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -76,14 +76,15 @@ class Schema:
             matrix[j] = column.read(cells, spelling)
         return matrix.T, spelling
 
-    def frame(self, matrix: Array, called: Sequence[str], rows: Any) -> pd.DataFrame:
-        """What `read` gave, as typed columns that any estimator takes.
+    def frame(self, values: Mapping[str, Array], rows: Any) -> pd.DataFrame:
+        """What was read from each column, by its name, as typed columns that any model takes.
 
         The frame remembers the spelling and the units, so a model that is fitted on it does too.
         """
-        values = map(_typed, self.columns, matrix.T)
-        frame = pd.DataFrame(dict(zip(called, values, strict=True)), index=rows, copy=False)
-        units = {name: column.unit for name, column in zip(called, self.columns, strict=True)}
+        columns = dict(zip(values, self.columns, strict=True))
+        typed = {name: _typed(columns[name], values[name]) for name in values}
+        frame = pd.DataFrame(typed, index=rows, copy=False)
+        units = {name: column.unit for name, column in columns.items()}
         frame.attrs[_ORIGIN] = self.spelling, units
         return frame
 

@@ -147,7 +147,7 @@ class _Reader:
             "sep": self._separator,
             "decimal": request.decimal or _NO_MARK,
             "names": columns,
-            "dtype": dict.fromkeys(self._words.union(request.verbatim), object),
+            "dtype": dict.fromkeys(self._words.union(request.verbatim), object) or None,
             "na_values": {j: [""] if j in request.verbatim else _GAPS for j in columns},
             "keep_default_na": False,
             "skipinitialspace": self._padded,  # it takes a quarter longer

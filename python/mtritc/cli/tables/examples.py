@@ -115,29 +115,27 @@ def _summary(columns: Sequence[Cells], i: int) -> str:
     return f"row {columns[0].rows[i]} ({label}which sums up other rows)"
 
 
-def check_finite_cells(matrix: Array, columns: Sequence[Cells]) -> None:
-    """Raises at the first infinity that was read from the columns."""
-    if (infinite := np.isinf(matrix)).any():
-        i, j = np.argwhere(infinite)[0]
-        cell = text(columns[j].values[i])
-        raise CellError(
-            int(columns[j].rows[i]), columns[j].name, cell, "is not a finite number", ""
-        )
+def finite(values: Array, cells: Cells) -> Array:
+    """The values that were read from the cells, none of which may be infinite."""
+    if (infinite := np.isinf(values)).any():
+        i = int(np.argmax(infinite))
+        cell = text(cells.values[i])
+        raise CellError(int(cells.rows[i]), cells.name, cell, "is not a finite number", "")
+    return values
 
 
 def _frame(schema: Schema, columns: Sequence[Cells]) -> pd.DataFrame:
-    matrix, _ = schema.read_cells(columns, schema.spelling)
-    check_finite_cells(matrix, columns)
-    return schema.frame(matrix, [str(cells.name) for cells in columns], columns[0].rows)
+    pairs = zip(schema.columns, columns, strict=True)
+    values = {str(c.name): finite(kind.read(c, schema.spelling), c) for kind, c in pairs}
+    return schema.frame(values, columns[0].rows)
 
 
 def _numbers(columns: Sequence[Cells], spelling: Spelling) -> tuple[pd.DataFrame, dict[str, str]]:
     """Columns that must hold numbers, and their units."""
-    kinds = {str(cells.name): as_numbers(cells, spelling) for cells in columns}
-    matrix, _ = Schema(tuple(kinds.values())).read_cells(columns, spelling)
-    check_finite_cells(matrix, columns)
-    units = {name: kind.unit for name, kind in kinds.items() if kind.unit}
-    return pd.DataFrame(matrix, columns[0].rows, list(kinds)), units
+    kinds = {cells: as_numbers(cells, spelling) for cells in columns}
+    values = {c.name: finite(kind.read(c, spelling), c) for c, kind in kinds.items()}
+    units = {str(cells.name): kind.unit for cells, kind in kinds.items() if kind.unit}
+    return pd.DataFrame(values, columns[0].rows), units
 
 
 def _key(cells: Cells, spelling: Spelling) -> pd.Series:

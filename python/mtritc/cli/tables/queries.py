@@ -13,7 +13,7 @@ from mtritc._frames.numbers import is_number
 from mtritc._frames.summaries import find_summaries
 from mtritc._util.types import Array
 from mtritc._util.wording import quoted
-from mtritc.cli.tables.examples import check_finite_cells
+from mtritc.cli.tables.examples import finite
 from mtritc.cli.tables.layout import name_key
 from mtritc.cli.tables.roles import find_columns, locate
 from mtritc.cli.tables.table import Request, Table, TableError
@@ -62,7 +62,8 @@ class Queries:
         for chunk in self._table.chunks(Request(verbatim, spelling.decimal)):
             columns, rows = [chunk[j] for j in self._places], np.asarray(chunk[0].rows).tolist()
             codes, spelling = schema.read_cells(columns, spelling)
-            check_finite_cells(codes, columns)
+            for values, cells in zip(codes.T, columns, strict=True):
+                finite(values, cells)
             self._count(codes, columns, labels)
             # One column could match by chance, and a row without a prediction is a loss.
             totals = find_summaries(list(codes.T[figures]) * (len(figures) > 1))
