@@ -65,7 +65,7 @@ def fits() -> None:
     for kernel in ("laplacian", "polynomial", "linear"):
         race(m.MTRITC(kernel=kernel), KernelRidge(kernel=kernel), usual, kernel)
     for shape in ((30, 20, 4), (3000, 20, 200), (1000, 20, 1000)):
-        race(m.MKRR(), RIDGE, shape)
+        race(m.MKRR(1.0), RIDGE, shape)
     for rival in (m.OKL(), m.MMR(), m.MSLR(), m.MSVR()):
         race(rival, RIDGE, usual)
     race(m.RobustMTFL(), MultiTaskLasso(0.01, max_iter=10_000), (20_000, 50, 10))
@@ -99,7 +99,7 @@ def uses() -> None:
             work = f"`AutoMTR.{method.__name__}`, {shown(rows.shape)}"
             compare(work, "the forest", partial(method, rows), partial(forest.predict, rows))
     X, Y, new, _ = generated(1000, 20, 1000)
-    calls = (partial(model.fit(X, Y).predict, new) for model in (m.MKRR(), clone(RIDGE)))
+    calls = (partial(model.fit(X, Y).predict, new) for model in (m.MKRR(1.0), clone(RIDGE)))
     compare("`MKRR.predict`, 1,000 rows of 1,000 targets", "KernelRidge", *calls)
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,14 +1,14 @@
-"""MTRITC's defaults and MTRITCCV beside tuned kernel ridge, on the paper's data sets.
+"""MTRITC's defaults beside its best penalty, and MTRITCCV beside tuned kernel ridge.
 
 Usage: python bench/tuning.py [DATA SET ...]
 """
 
 import sys
 import time
+import warnings
 
 import numpy as np
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
 
 import real_data
 from accuracy_peers import peer_score
@@ -16,28 +16,49 @@ from accuracy_protocol import cached, folds, geometric_mean, split
 from mtritc import MTRITC, MTRITCCV
 from timing import header, row
 
+PENALTIES = np.logspace(-1, 8, 19)
+
+
+def timed(model, data):
+    """The aRRMSE, and the seconds of the fit."""
+    imputer = SimpleImputer(keep_empty_features=True).fit(data.X)
+    X, start = imputer.transform(data.X), time.process_time()
+    model.fit(X, data.Y)
+    seconds = time.process_time() - start
+    return data.score(model.predict(imputer.transform(data.X_test))), seconds
+
 
 @cached
-def tuned_fold(name: str, fold: int) -> tuple[float, float, float]:
-    """The aRRMSE of the defaults and of the search, and the search's time."""
-    data, errors = split(name, fold), []
-    for model in (MTRITC(), MTRITCCV()):
-        start = time.perf_counter()
-        pipeline = make_pipeline(SimpleImputer(keep_empty_features=True), model).fit(data.X, data.Y)
-        seconds = time.perf_counter() - start
-        errors.append(data.score(pipeline.predict(data.X_test)))
-    return errors[0], errors[1], seconds
+def default_fold(name: str, fold: int) -> list[float]:
+    """The default's aRRMSE, its time over that with its penalty given, and each penalty's aRRMSE."""
+    data = split(name, fold)
+    with warnings.catch_warnings(action="ignore"):  # the strongest penalties predict a constant
+        others = [timed(MTRITC(penalty), data)[0] for penalty in PENALTIES]
+        error, seconds = timed(model := MTRITC(), data)
+        return [error, seconds / timed(MTRITC(model.penalty_.lambda1), data)[1], *others]
+
+
+@cached
+def tuned_fold(name: str, fold: int) -> tuple[float, float]:
+    """The search's aRRMSE and time."""
+    return timed(MTRITCCV(), split(name, fold))
 
 
 def main(names: list[str]) -> None:
-    header("data", "`MTRITC()`", "`MTRITCCV()`", "tuned kernel ridge", "slowest search")
+    errors = "`MTRITC()`", "best λ1", "`MTRITCCV()`", "tuned kernel ridge"
+    header("data", *errors, "time with λ1 chosen, over given", "slowest search")
     table = []
     for name in names:
-        ours = np.array([tuned_fold(name, fold) for fold in folds(name)])
+        default, cost, *others = np.mean([default_fold(name, fold) for fold in folds(name)], axis=0)
+        tuned = np.array([tuned_fold(name, fold) for fold in folds(name)])
         ridge = np.mean([peer_score("ridge", name, fold) for fold in folds(name)])
-        table.append([*ours[:, :2].mean(axis=0), ridge])
-        row(name, *(f"{error:.1f}" for error in table[-1]), f"{ours[:, 2].max():.1f} s")
-    row("geometric mean", *(f"{error:.1f}" for error in geometric_mean(np.array(table))), "")
+        table.append([default, min(others), tuned[:, 0].mean(), ridge, cost])
+        row(name, *cells(table[-1]), f"{tuned[:, 1].max():.1f} s")
+    row("geometric mean", *cells(geometric_mean(np.array(table))), "")
+
+
+def cells(figures) -> list[str]:
+    return [*(f"{error:.1f}" for error in figures[:-1]), f"{figures[-1]:.2f}"]
 
 
 if __name__ == "__main__":

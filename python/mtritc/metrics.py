@@ -61,10 +61,6 @@ def arrmse(
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """The mean of `rrmse` over the targets that have one: eq. (25), as a fraction."""
-    return defined_mean(rrmse(y_true, y_pred, train_mean, sample_weight=sample_weight))
-
-
-def defined_mean(errors: Array) -> float:
-    """The mean over the targets whose error is not NaN, or NaN if there are none."""
+    errors = rrmse(y_true, y_pred, train_mean, sample_weight=sample_weight)
     defined = errors[~np.isnan(errors)]
     return float(defined.mean()) if defined.size else float("nan")

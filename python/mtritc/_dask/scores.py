@@ -15,7 +15,6 @@ from mtritc._frames.validation import Data
 from mtritc._model.form import FittedForm
 from mtritc._solve.rows import Predictor, predict_alone
 from mtritc._util.types import Array
-from mtritc.metrics import defined_mean
 
 _BATCH_ROWS = 8192  # a whole path's predictions for this many rows are small
 
@@ -40,8 +39,12 @@ def partition_scorer(train: Partitions, test: Partitions) -> Callable[[Predictor
     """Minus each model's aRRMSE on `test`, or NaN if no target can be scored."""
     seen, unseen = train.moments()[1], test.moments()[1]
     baseline = np.hypot(unseen.scale, unseen.mean - seen.mean)  # the training mean's error
-    baseline[(seen.scale == 0) | (baseline == 0)] = np.nan
-    return lambda predictor: [-defined_mean(e / baseline) for e in rms_errors(predictor, test)]
+    scored = (seen.scale > 0) & (baseline > 0)
+
+    def score(errors: Array) -> float:
+        return -float(np.mean(errors[scored] / baseline[scored])) if scored.any() else np.nan
+
+    return lambda predictor: list(map(score, rms_errors(predictor, test)))
 
 
 def r2(model: BaseEstimator, form: FittedForm, X: Any, y: Any, sample_weight: Any) -> float:

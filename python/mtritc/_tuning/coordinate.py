@@ -79,7 +79,7 @@ class CoordinateSearch:
 
     def _line_search(self, name: str) -> None:
         axis, stride = self._axes[name], self._axes[name].stride
-        if self._point[name] is None and not any(self._try({name: n}) for n in (0, -stride)):
+        if self._point[name] is None and not self._try({name: 0}):
             return
         if not self._walk(name, -stride):
             self._walk(name, stride)

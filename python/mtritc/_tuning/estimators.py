@@ -25,8 +25,9 @@ class PathSearchCV(Search):
         For each parameter to tune, a list that is searched in full, or None to search adaptively.
         Parameters that are left out keep the estimator's values. With no grid, the penalties and
         gamma are all searched adaptively.
-    cv : int, splitter or list of splits
+    cv : int, "auto", splitter or list of splits
         A number gives shuffled folds that keep whole `fit`'s `groups`, or else any replicates.
+        "auto" is 10 for up to 1,500 rows in memory, and otherwise 5.
     scoring : str, scorer or None
         As in scikit-learn. None is minus the aRRMSE.
     random_state : int, RandomState or None
@@ -88,7 +89,7 @@ class MTRITCCV(LatentTransformer, Search):
     lambda2 : float
         Fixed, since only lambda1 · lambda2² matters.
     cv, scoring
-        As in PathSearchCV: five shuffled folds, and minus the aRRMSE.
+        As in PathSearchCV.
 
     The other parameters are MTRITC's. It has the attributes of PathSearchCV and of MTRITC.
     """
@@ -101,7 +102,7 @@ class MTRITCCV(LatentTransformer, Search):
         lambda3s: ArrayLike | None = None,
         lambda4s: ArrayLike | None = None,
         gammas: ArrayLike | None = None,
-        cv: Any = 5,
+        cv: Any = "auto",
         scoring: Any = None,
         n_latent: int | None = None,
         n_neighbors: int = 5,

@@ -19,6 +19,8 @@ from mtritc.kernels import Precomputed
 from mtritc.kernels._columns import Columns
 
 _KEEP_ROWS = 2500  # up to this size, every fold keeps its kernel matrix between calls
+# A small table's best settings differ from those for four fifths of it, and its scores are noisy.
+_SMALL_ROWS, _SMALL_FOLDS, _FOLDS = 1500, 10, 5
 _KERNEL_COLUMNS = 32  # enough to tell replicates from other rows
 
 
@@ -57,12 +59,18 @@ def make_folds(rows: Any, cv: Any, groups: Any, scoring: Any, seed: Any) -> list
     """The folds of `Rows` or `PartitionedRows`. Rows of weight 0 are not scored.
 
     A number of folds keeps `groups` whole, or without those the replicates that it finds.
+    "auto" is a number that suits the rows.
     """
+    automatic = isinstance(cv, str) and cv == "auto"
+    cv = _FOLDS if automatic else cv
     if not isinstance(rows, Rows):
         return _partition_folds(rows, cv, groups, seed)
     data, folds = rows.data, []
     if groups is None and isinstance(cv, Integral):
         groups = own_groups(_features(rows), data.Y, int(cv))
+    if automatic and len(data.X) <= _SMALL_ROWS:
+        units = len(data.X if groups is None else np.unique(groups))
+        cv = max(2, min(_SMALL_FOLDS, units))
     for train, test in splits_for(cv, data.X, data.Y[:, 0] if data.flat else data.Y, groups, seed):
         test = test[data.weights[test] > 0]
         if data.weights[train].any() and len(test):

@@ -12,9 +12,9 @@ from mtritc._frames.validation import Data
 from mtritc._model.scaling import Scaling
 from mtritc._solve.rows import Predictor
 from mtritc._util.types import Array
-from mtritc.metrics import defined_mean, rrmse
 
 _FEW_ROWS = 10  # fewer give no steady denominator, so the training rows' deviation takes its place
+_ROUNDING = 1e-24  # a standardised mean square below this differs from zero only by rounding
 
 
 @dataclass(eq=False)
@@ -56,15 +56,17 @@ def _sklearn_score(scoring: Any, test: Data) -> Callable[[Array], float]:
 
 
 def _negative_arrmse(train: Data, test: Data) -> Callable[[Array], float]:
+    """As `metrics.arrmse`, with all that does not depend on the predictions done once."""
     scaling = Scaling.standard(train.Y, train.weights)
-    rescale = np.where(scaling.scale > 0, 1.0, np.nan)
-    if len(test.Y) < _FEW_ROWS:
-        one_off = np.broadcast_to(np.nan_to_num(test.Y) + scaling.scale, test.Y.shape)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            rescale /= rrmse(test.Y, one_off, scaling.mean, sample_weight=test.weights)
+    truth = scaling.apply(test.Y)
+    weights = test.weights[:, None] * ~np.isnan(truth)
+    squares = np.ones_like(truth) if len(truth) < _FEW_ROWS else np.nan_to_num(truth) ** 2
+    baseline = (weights * squares).sum(axis=0)
+    scored = (scaling.scale > 0) & (baseline > _ROUNDING * weights.sum(axis=0))
+    shares, truth = weights[:, scored] / baseline[scored], np.nan_to_num(truth[:, scored])
 
     def score(predictions: Array) -> float:
-        errors = rescale * rrmse(test.Y, predictions, scaling.mean, sample_weight=test.weights)
-        return -defined_mean(np.where(np.isinf(errors), np.nan, errors))
+        errors = scaling.apply(predictions)[:, scored] - truth
+        return -float(np.sqrt((shares * errors**2).sum(axis=0)).mean())
 
-    return score
+    return score if scored.any() else lambda predictions: np.nan
