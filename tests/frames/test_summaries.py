@@ -40,6 +40,8 @@ def test_other_layouts():
     check(data, *(row for _, row in data.describe().iterrows()))
     check(data.sum(), data, data.mean())
     check(data[:20], data.sum(), data[20:])
+    check(data[:20], data.mean(), data[20:])
+    check(data, data.mean().round())
     check(data[:20], data[:20].sum(), data[20:])
     check(data, data.sum().mask(data.columns == "a", data.a.mean()))
     check(data, data.sum().mask(data.columns < "y"))

@@ -9,6 +9,7 @@ from mtritc._util.types import Array, Indices
 
 MOST = 0.75  # of a row's cells must match: a ratio or a year may stand among sums
 POSSIBLE = 0.05  # the chance below which a match is evidence: one in all the statistics tried
+_SYMMETRIC = 0.003  # of its range: a column whose mean is this near its middle is laid out round it
 _SUM, _MEAN, _MIN, _LOWER, _MEDIAN, _UPPER, _MAX = range(7)  # the measures of spread follow
 
 
@@ -62,7 +63,8 @@ class Block:
         if statistic in (_MEAN, _MEDIAN):
             # A design's centre is the mean of its factors, and of a target that is linear in them.
             central = np.fmin(1, 3 * tolerance / off_centre)
-            if np.mean(central[hits] == 1) >= 0.5:
+            skew = np.abs(self._statistics[statistic] - (low + high) / 2)
+            if np.sum(skew[hits] <= _SYMMETRIC * (high - low)[hits]) >= min(2, hits.sum() / 2):
                 chances = np.maximum(chances, central)
         chance = float(np.prod(chances[hits] ** (1 / self._twins(hits))))
         # Quartiles never stand alone, and in a series such as 1, 2, 3 one row is the sum of two.

@@ -14,7 +14,7 @@ from mtritc._util.types import Array, Indices
 
 _UNLIKELY = 1e-5  # the chance below which a match is no accident
 _RARE = 1e-3  # the chance below which one match can lead others
-_COLUMNS = 3  # so many of the last, and as many of the most varied, are enough to tell
+_COLUMNS = 4  # so many of the last, and as many of the most varied, are enough to tell
 _EDGE = 12  # the most rows of statistics that stand together
 _STEADY = 150  # rows. Of more, those at the edges hardly move the mean
 _LONG = 1000  # rows. Of more, a total stands out at a glance, and a mean does no harm
@@ -32,7 +32,8 @@ def find_summaries(columns: list[Array]) -> Indices:
             found[rest[search(values[rest] if found.any() else values)]] = True
         if values.size and not found.any():
             found[_stale_total(values)] = True
-    return np.flatnonzero(found)
+    # Where most rows follow from the others, they are a regular grid.
+    return np.flatnonzero(found & (2 * found.sum() <= len(found)))
 
 
 def _sample(values: Array) -> Array:
