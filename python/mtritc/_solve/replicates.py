@@ -24,6 +24,7 @@ _ISOLATION = 2.0  # the next sample is at least this many times as far as a row'
 _FALSE_DISCOVERIES = 0.1  # of the rows that seem isolated
 _LEAST_SHARE = 0.05  # of the rows. Fewer near-replicates than this cannot mislead a search.
 _LEAST_SCANS = 0.25  # of the rows share their nearest's targets. Rounding gives far fewer.
+_MOST_SCANNED = 0.8  # of the rows share some neighbour's. A series that stalls at times has fewer.
 _AGREEMENT = (
     0.7  # replicates differ in y by less than this of what neighbours do: half the variance
 )
@@ -126,7 +127,8 @@ def _scans(Y: Array, neighbors: Indices) -> tuple[Indices, Indices]:
     outcome = distinct_rows(Y)[1]
     few = np.bincount(outcome)[outcome] <= min(_MOST_REPLICATES, 2 * _RARE * len(Y))
     shared = (outcome[neighbors] == outcome[:, None]) & (few & ~np.isnan(Y).all(axis=1))[:, None]
-    rows, places = np.nonzero(shared & (shared[:, 0].mean() >= _LEAST_SCANS))
+    the_rule = shared[:, 0].mean() >= _LEAST_SCANS and shared.any(axis=1).mean() >= _MOST_SCANNED
+    rows, places = np.nonzero(shared & the_rule)
     return rows, neighbors[rows, places]
 
 
