@@ -9,7 +9,7 @@
 namespace mtritc::svr {
 
 KernelBank::KernelBank(const std::vector<Gram>& kernels, const Vector& weights, bool normalize,
-                       double bytes)
+                       double bytes, bool reused)
     : rows_(weights.size()), sources_(kernels.size()), scales_(std::ssize(kernels)) {
   const auto fits = [&](const Gram& kernel) { return kernel.size() == rows_; };
   require(!kernels.empty() && std::ranges::all_of(kernels, fits),
@@ -22,7 +22,8 @@ KernelBank::KernelBank(const std::vector<Gram>& kernels, const Vector& weights, 
   const Matrix shares = weights.transpose() / weights.sum();
   parallel_for(size(), loop_flops(size()), [&](Index place, int) {
     const Index m = order[place];
-    const bool store = volume(place + 1, HalfDistances::bytes(rows_)) <= bytes;
+    const bool pays = reused || kernels[m].entry_flops() >= kCostlyEntryFlops;
+    const bool store = pays && volume(place + 1, HalfDistances::bytes(rows_)) <= bytes;
     const KernelSource& K = sources_[m].emplace(kernels[m], store);
     // The variance in feature space: E k(x, x) − E k(x, z).
     const double square = shares.row(0).dot(K.diagonal());

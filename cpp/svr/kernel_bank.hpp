@@ -10,7 +10,9 @@ class KernelBank {
  public:
   /// With `normalize`, each kernel is scaled to unit variance in its feature space, over the rows
   /// with their `weights`. A kernel without variance, such as one on a constant column, gets 0.
-  KernelBank(const std::vector<Gram>& kernels, const Vector& weights, bool normalize, double bytes);
+  /// Unless the bank is `reused` for several fits, only the costly kernels are stored.
+  KernelBank(const std::vector<Gram>& kernels, const Vector& weights, bool normalize, double bytes,
+             bool reused);
 
   [[nodiscard]] Index size() const { return scales_.size(); }
   [[nodiscard]] const Vector& scales() const { return scales_; }
@@ -30,6 +32,10 @@ class KernelBank {
   std::vector<std::optional<KernelSource>> sources_;  // all set once the constructor returns
   Vector scales_;
 };
+
+/// From this many operations a value, a kernel is worth storing for a single fit. A cheaper one is
+/// computed again in less time than it takes to fill new memory with it and read that back.
+constexpr double kCostlyEntryFlops = 80;
 
 /// Up to this many rows, threads take whole kernels, targets or folds. Beyond it they share the
 /// work on each, which needs less memory and can be interrupted sooner.

@@ -13,7 +13,6 @@ namespace {
 
 // One solve computes each value of a large, cheap kernel about as often as storing it would.
 constexpr Index kAlwaysStoredRows = 4000;
-constexpr double kCostlyEntryFlops = 80;
 constexpr double kStoredShare = 0.75;  // of the cache. The rest is for the working sets.
 
 KernelSource make_source(const Gram& gram, double bytes, bool reused) {
@@ -67,7 +66,7 @@ MultipleKernelPath::MultipleKernelPath(const std::vector<Gram>& kernels, Folds f
           options.cache_bytes,
           volume(4, concurrent_folds(folds_), HalfDistances::bytes(folds_.targets().cols())))),
       bank_(kernels, folds_.weights().colwise().maxCoeff(), normalize,
-            options.cache_bytes - learner_bytes_) {
+            options.cache_bytes - learner_bytes_, folds_.size() > 1) {
   Vector even = (bank_.scales().array() > 0).cast<double>();
   if (even.sum() == 0) even.setOnes();
   weights_.assign(folds_.size(), even / even.sum());
