@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "bindings/views.hpp"
 #include "common/monitor.hpp"
 
 namespace mtritc {

@@ -22,7 +22,9 @@ void bind_graphs(py::module_& module) {
       "gram"_a, "count"_a, "induced"_a, "trees"_a, "seed"_a);
 
   const auto copy = [](const Indices& values) {
-    return py::array(std::ssize(values), values.data());
+    py::array_t<Index> array(std::ssize(values));
+    std::ranges::copy(values, array.mutable_data());
+    return array;
   };
   py::class_<Graph>(module, "Graph", py::module_local())
       .def(py::init<const Eigen::Ref<const IndexMatrix>&>(), "neighbors"_a)

@@ -21,7 +21,13 @@ Submodule::Submodule(const char* name, void (*bind)(py::module_&)) noexcept {
 }  // namespace mtritc
 
 PYBIND11_MODULE(MTRITC_MODULE, module) {
+  // Where Python cannot allocate a list or a tuple, pybind11 throws an error of its own on top.
+  pybind11::register_local_exception_translator(
+      [](std::exception_ptr error) {  // NOLINT(performance-unnecessary-value-param)
+        if (PyErr_ExceptionMatches(PyExc_MemoryError) == 0) std::rethrow_exception(error);
+      });
   module.def("thread_count", &mtritc::thread_count);
+  module.def("limit_threads", &mtritc::limit_threads);
 #ifdef _OPENMP
   module.attr("has_openmp") = true;
 #else

@@ -18,11 +18,12 @@ class Buffer {
  public:
   explicit Buffer(Index count = 0) {
     constexpr std::size_t kHugePage = std::size_t{1} << 21U;
+    constexpr std::size_t kLarge = 4 * kHugePage;  // less would waste much of its last page
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
-    const std::align_val_t alignment{bytes >= kHugePage ? kHugePage : 64};
+    const std::align_val_t alignment{bytes >= kLarge ? kHugePage : 64};
     data_ = {static_cast<T*>(::operator new(bytes, alignment)), Free{alignment}};
 #ifdef __linux__
-    if (bytes >= kHugePage) madvise(data_.get(), bytes, MADV_HUGEPAGE);
+    if (bytes >= kLarge) madvise(data_.get(), bytes, MADV_HUGEPAGE);
 #endif
   }
 

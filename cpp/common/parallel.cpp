@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <limits>
 #include <optional>
 #include <thread>
 
@@ -22,8 +23,11 @@ namespace {
 // About five microseconds of work: less than that does not pay for waking a thread.
 constexpr double kParallelFlops = 1.5e5;
 
-// In a job this large, one item can take long enough for a user to want to stop it.
-[[maybe_unused]] constexpr double kLongFlops = 1e9;
+// A caller that waits for the other threads to end long items spins at first, and then sleeps.
+[[maybe_unused]] constexpr int kSpins = 2000;
+[[maybe_unused]] constexpr std::chrono::microseconds kNap{200};
+
+std::atomic<int> most_threads = std::numeric_limits<int>::max();
 
 // GNU OpenMP's threads do not survive a fork, and a child that waits for them hangs.
 std::atomic<bool> forked = false;
@@ -35,9 +39,14 @@ std::atomic<bool> forked = false;
 
 int thread_count() {
 #ifdef _OPENMP
-  if (!forked && omp_in_parallel() == 0) return omp_get_max_threads();
+  if (!forked && omp_in_parallel() == 0) return std::min<int>(omp_get_max_threads(), most_threads);
 #endif
   return 1;
+}
+
+void limit_threads(int most) {
+  require(most > 0, "There must be at least one thread.");
+  most_threads = most;
 }
 
 void parallel_for(Index count, double flops, const std::function<void(Index, int)>& body,
@@ -77,8 +86,7 @@ void parallel_for(Index count, double flops, const std::function<void(Index, int
         poll();
       }
       for (int waits = 0; thread == 0 && flops >= kLongFlops && finished < team - 1; ++waits) {
-        waits < 2000 ? std::this_thread::yield()
-                     : std::this_thread::sleep_for(std::chrono::microseconds(200));
+        waits < kSpins ? std::this_thread::yield() : std::this_thread::sleep_for(kNap);
         poll();
       }
     } catch (...) {
