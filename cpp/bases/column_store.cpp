@@ -24,7 +24,7 @@ void ColumnStore::append(const MatrixView& block) {
   if (offset == 0) slabs_.emplace_back(rows_ * slab_width_ * (single_ ? 4 : 8));
   const Index last = cols_ / slab_width_;
   parallel_ranges(
-      rows_, kTile, volume(20, block.size()),
+      rows_, kTile, streamed(volume(20, block.size())),
       [&](Index first, Index count) {
         if (single_) {
           slab<float>(last).block(first, offset, count, width_) =
@@ -60,12 +60,13 @@ void ColumnStore::for_tiles(const Multiply& multiply) const {
 
 template <class T>
 Matrix ColumnStore::overlaps_as(const MatrixView& image) const {
-  const MatrixOf<T> rounded = padded<T>(image, rows_, width_);
-  Matrix sums = Matrix::Zero(thread_count() * cols_, width_);
+  const Index width = round_up(image.cols(), simd::kColumnStep<T>);
+  const MatrixOf<T> rounded = padded<T>(image, rows_, width);
+  Matrix sums = Matrix::Zero(thread_count() * cols_, width);
   for_tiles<T>(
       [&](Index part, Index row, Index height, Index col, Index cols, const T* tile, auto next) {
-        simd::multiply_add<T>({tile, 1, slab_width_}, &rounded(row, 0), width_, cols, height,
-                              width_, &sums(part * cols_ + col, 0), width_, next);
+        simd::multiply_add<T>({tile, 1, slab_width_}, &rounded(row, 0), width, cols, height, width,
+                              &sums(part * cols_ + col, 0), width, next);
       });
   for (Index first = cols_; first < sums.rows(); first += cols_)
     sums.topRows(cols_) += sums.middleRows(first, cols_);
@@ -93,20 +94,23 @@ double ColumnStore::project_out(MatrixSlot block, const MatrixView& image) const
 }
 
 Matrix ColumnStore::combine(const MatrixView& X) const {
-  Matrix result = Matrix::Zero(rows_, X.cols());
+  const Index width = round_up(X.cols(), simd::kLanes<double>);
+  const Matrix right = padded(X, X.rows(), width);
+  Matrix result = Matrix::Zero(rows_, width);
   parallel_ranges(rows_, kTile, volume(2, rows_, X.size()), [&](Index row, Index height) {
-    Matrix strip(height, cols_);
+    Matrix widened(single_ ? height : 0, slab_width_);
     for (Index col = 0; col < cols_; col += slab_width_) {
-      auto part = strip.middleCols(col, std::min(slab_width_, cols_ - col));
+      const Index depth = std::min(slab_width_, cols_ - col);
       if (single_) {
-        part = slab<float>(col / slab_width_).block(row, 0, height, part.cols()).cast<double>();
-      } else {
-        part = slab<double>(col / slab_width_).block(row, 0, height, part.cols());
+        widened.leftCols(depth) =
+            slab<float>(col / slab_width_).block(row, 0, height, depth).cast<double>();
       }
+      const double* tile = single_ ? widened.data() : &slab<double>(col / slab_width_)(row, 0);
+      simd::multiply_add<double>({tile, slab_width_, 1}, right.data() + col * width, width, height,
+                                 depth, width, result.data() + row * width, width);
     }
-    add_product(result.middleRows(row, height), strip, X);
   });
-  return result;
+  return result.leftCols(X.cols());
 }
 
 }  // namespace mtritc

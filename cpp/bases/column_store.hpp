@@ -15,7 +15,7 @@ class ColumnStore {
   [[nodiscard]] Index cols() const { return cols_; }
   void append(const MatrixView& block);
 
-  /// Wᵀ image in W's precision, for an image no wider than a block.
+  /// Wᵀ image in W's precision.
   [[nodiscard]] Matrix overlaps(const MatrixView& image) const;
 
   /// block −= W Wᵀ image, in W's precision: enough for a correction that is itself small.

@@ -17,7 +17,9 @@ DirectFeatures::DirectFeatures(const Gram& gram) {
 Matrix DirectFeatures::loss(const LossOperator& M) const {
   const Index m = K_.rank();
   const Index n = M.size();
-  const Index step = m < 1000 ? 48 : 192;
+  // Wide strips are quicker, and narrow ones share a small matrix among the threads.
+  constexpr Index kLarge = 1000;
+  const Index step = m < kLarge ? kTile / 2 : 2 * kTile;
   Matrix H(m, m);
   parallel_ranges(m, step, volume(n, m, m), [&](Index col, Index width) {
     Matrix columns(n, width);

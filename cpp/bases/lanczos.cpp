@@ -8,6 +8,26 @@
 #include "linalg/small.hpp"
 
 namespace mtritc {
+namespace {
+
+// Cholesky QR leaves a block orthonormal if no direction of it has less squared norm than these
+// shares of the block's mean, of the mean that Gram–Schmidt removed, and of what it came from.
+constexpr double kSoundShare = 1e-5;
+constexpr double kSoundOfRemoved = 0.1;
+constexpr double kSoundOfEnergy = 1e-14;
+
+// Otherwise the factor is shifted above the rounding of the Gram matrix, and of the block itself.
+constexpr double kGramShift = 1e-12;
+constexpr double kBlockShift = 1e-24;
+
+// A column has vanished if its pivot, and its row of R, are below these shares of the whole.
+constexpr double kVanishedPivot = 1e-5;
+constexpr double kVanishedRow = 1e-11;
+
+// Each pass gains several digits, so this many mean a breakdown.
+constexpr int kMostPasses = 12;
+
+}  // namespace
 
 Lanczos::Lanczos(const KernelOperator& K, const LossOperator& M, const MatrixView& Y,
                  double tolerance, std::uint64_t seed)
@@ -40,15 +60,16 @@ Matrix Lanczos::times_m(const Matrix& W) const {
 Matrix Lanczos::orthonormalize(Matrix W, double scale) {
   const Matrix identity = Matrix::Identity(width_, width_);
   Matrix R = identity;
-  for (int pass = 0; pass < 12; ++pass) {
+  for (int pass = 0; pass < kMostPasses; ++pass) {
     const double removed = size() > 0 ? W_.project_out(W, times_m(W)) : 0;
     const Matrix V = times_m(W);
     const Matrix gram = inner(W, V);
     require(gram.allFinite(), "The kernel's values are too large to work with. Scale the data.");
     const double energy = std::max({gram.trace() + removed, pass == 0 ? scale * scale : 1, 1e-200});
-    const double least = (1e-5 * gram.trace() + 0.1 * removed) / static_cast<double>(width_);
-    const bool sound = cholesky(gram - (least + 1e-14 * energy) * identity).has_value();
-    const double shift = sound ? 0 : 1e-12 * gram.trace() + 1e-24 * energy;
+    const double least =
+        (kSoundShare * gram.trace() + kSoundOfRemoved * removed) / static_cast<double>(width_);
+    const bool sound = cholesky(gram - (least + kSoundOfEnergy * energy) * identity).has_value();
+    const double shift = sound ? 0 : kGramShift * gram.trace() + kBlockShift * energy;
     const Matrix factor = cholesky(gram + shift * identity).value_or(std::sqrt(energy) * identity);
     const Matrix inverse = solve_upper(factor, identity);
     R = product(factor, R);
@@ -60,8 +81,8 @@ Matrix Lanczos::orthonormalize(Matrix W, double scale) {
     }
     // A column that has vanished, and whose row of R is negligible, is free to be anything.
     for (Index j = 0; j < width_; ++j) {
-      if (factor(j, j) > 1e-5 * std::sqrt(energy)) continue;
-      if (R.row(j).norm() > 1e-11 * (R.norm() + scale)) continue;
+      if (factor(j, j) > kVanishedPivot * std::sqrt(energy)) continue;
+      if (R.row(j).norm() > kVanishedRow * (R.norm() + scale)) continue;
       W.col(j) = random_matrix(rows_, 1, random_) / std::sqrt(M_.diagonal().sum());
       R.row(j).setZero();
     }

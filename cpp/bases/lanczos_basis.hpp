@@ -6,11 +6,14 @@
 
 namespace mtritc {
 
-/// The reduced problem on a Lanczos run as it stands.
+/// The reduced problem on V = M W, from a definite tridiagonal T = VᵀKV and G = Wᵀ diag(weights) Y.
 ///
-/// With T rotated to tridiagonal form and factored as L Lᵀ, the basis V L⁻ᵀ is orthonormal in K's
-/// inner product, and H = LᵀL. That H leaves out the last residual, so the reduced objective is a
-/// lower bound: a minimum at ridges that have converged is a minimum of the full problem too.
+/// With T = L Lᵀ, the basis V L⁻ᵀ is orthonormal in K's inner product, and H = LᵀL. That H leaves
+/// out the residual, so the reduced objective is a lower bound: a minimum at ridges that have
+/// converged is a minimum of the full problem too.
+Reduced reduce_kernel(const Tridiagonal& T, const Matrix& G, double total);
+
+/// The reduced problem on a Lanczos run as it stands, with T rotated to tridiagonal form.
 class LanczosBasis {
  public:
   /// Borrows `lanczos`, which must not step while this lives.

@@ -35,9 +35,12 @@ NystromFeatures::NystromFeatures(const Gram& landmarks, DirectFeatures factored,
   require(pivots_.size() > 0, "The kernel is zero on every landmark.");
   // Summing KᵀK first and whitening afterwards is half the work, but it loses as many digits as the
   // landmarks' matrix has in its condition number. So each block is whitened by the large pivots
-  // alone, until those that are left lie within a factor of a thousand.
+  // alone, until those that are left span less than kPivotRange.
+  constexpr double kPivotRange = 1e3;
+  constexpr Index kSpare = 8;  // more, since the largest eigenvalues are far above their pivots
   const Vector pivots = R().diagonal().cwiseAbs2();
-  head_ = std::min(pivots.size(), 8 + (pivots.array() > 1e3 * pivots.minCoeff()).count());
+  head_ =
+      std::min(pivots.size(), kSpare + (pivots.array() > kPivotRange * pivots.minCoeff()).count());
 }
 
 /// The result lasts until this thread calls again.

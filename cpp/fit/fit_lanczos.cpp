@@ -1,181 +1,152 @@
 // Grows a Lanczos basis until predictions are within the tolerance, in float32 where that can do
-// it.
+// it. Its first steps show whether a Cholesky factor would be cheaper, and then it hands over.
 #include <optional>
 
 #include "bases/lanczos_basis.hpp"
 #include "common/parallel.hpp"
-#include "fit/path.hpp"
+#include "fit/accuracy.hpp"
+#include "fit/forecast.hpp"
 #include "linalg/products.hpp"
-#include "linalg/small.hpp"
 
 namespace mtritc {
 namespace {
 
-/// The largest error of a prediction at a new point, in units of the tolerance, that a residual
-/// leaves. Column j of `residual` is for ridges[j], and reaches the targets through
-/// directions.col(j).
-///
-/// A prediction is a weighted sum of the training targets, so its error is the same sum of the
-/// residuals. Those weights grow as the ridge weakens: 3 / ridge^¼ covers the largest among
-/// thousands of held-out rows on every data set that was tried.
-double prediction_error(const Path& path, const MatrixView& residual, const Vector& ridges,
-                        const MatrixView& directions) {
-  if (ridges.size() == 0) return 0;
-  const double unit = path.K.scale() * path.M.weights().mean();
-  const Vector gain = 3 * (unit / ridges.array()).pow(0.25).max(1.3);
-  const Matrix errors = product(residual, gain.asDiagonal() * directions.transpose());
-  const double target_size = std::sqrt(path.total / static_cast<double>(path.Y.cols()));
-  return column_lengths(errors).maxCoeff() / target_size / path.options.tolerance;
-}
+// The first forecast is after this many steps. Until the end is near, the next is after as many
+// again and a third of the run.
+constexpr Index kForecastSteps = 2;
 
-/// What a Lanczos run would give at the weakest ridge that the weakest penalty can reach on it.
-struct Forecast {
-  double ridge;
-  double error;  ///< of stopping here, in units of the tolerance
-  double noise;  ///< of rounding in K V, likewise
+// Convergence speeds up as it goes, so it takes this share of the steps that seem to be left.
+constexpr double kShareOfStepsLeft = 0.6;
+
+// A forecast looks for the ridge from this far below the last one's.
+constexpr double kRidgeFall = 4;
+
+// Early forecasts overshoot the noise, so float32 is given up at once only where the noise is this
+// share of the error, or this many tolerances.
+constexpr double kNoiseShare = 0.1;
+constexpr double kHopelessNoise = 5;
+
+// Less noise than this, in tolerances, needs neither a check nor a refinement.
+constexpr double kHarmlessNoise = 0.03;
+
+// How far below zero, relative to its norm, rounding can put T's eigenvalues: in float32 before it
+// matters, and in a user's matrix that was once float32.
+constexpr double kIndefiniteInFloat32 = 1e-6;
+constexpr double kIndefinite = 1e-5;
+
+/// Why a run stopped growing.
+struct Stop {
+  Outcome outcome;
+  double noise;
+  std::optional<double> factor_ridge;  ///< set if a factor should take over
 };
 
-/// Follows the leading direction's ridge up from `ridge`, as the alternation would, but not past
-/// `cap`.
-Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double cap) {
-  const Penalty& penalty = path.penalties[path.weakest];
-  const double norm = lanczos.T().columns.col(0).maxCoeff();
-  const Matrix G = lanczos.G();
-  ridge = std::clamp(std::min(ridge, cap), 1e-15 * norm, 1e15 * norm);
-  Matrix X;
-  for (int turn = 0; turn < 100; ++turn) {
-    auto solved = lanczos.T().solve(ridge, G);
-    if (!solved) {  // rounding has made T indefinite by more than the ridge
-      ridge = 10 * ridge + 1e-100;
-      continue;
-    }
-    X = std::move(*solved);
-    if (!penalty.learns_structure()) break;
-    const double square = symmetric_eigen(inner(X, G - ridge * X)).values[0];  // of XᵀTX
-    const double next = std::min(cap, penalty.ridge(penalty.length(std::sqrt(std::abs(square)))));
-    if ((next < 1.1 * ridge && next > ridge / 1.1) || next > 1e3 * norm || next < 1e-15 * norm)
-      break;
-    ridge = next;
-  }
-  require(X.size() > 0, "The kernel matrix is not positive semi-definite.");
-
-  // Rounding in K V acts like noise in the targets, of the size of ε · rms(K) · ‖B‖ in each row.
-  const auto rows = static_cast<double>(path.Y.rows());
-  const KernelOperator& K = path.K.stored();
-  const double epsilon = K.precision() == Precision::float32 ? 1e-7 * K.rounded_share() : 4e-16;
-  const double rounding = epsilon * lanczos.T().columns.norm() / std::sqrt(rows);
-  const Vector ridges = Vector::Constant(X.cols(), ridge);
-  const Matrix each = Matrix::Identity(X.cols(), X.cols());
-  return {ridge, prediction_error(path, lanczos.residual(X), ridges, each),
-          prediction_error(path, rounding * column_lengths(X).asDiagonal().toDenseMatrix(), ridges,
-                           each)};
-}
-
-/// Steps until the forecast error is below `goal`, or something else stops it. Returns why it
-/// stopped, and the last forecast of the noise.
-std::pair<Outcome, double> grow(const Path& path, Lanczos& lanczos, double goal, double cap) {
+/// Steps until the forecast error is below `goal`, or something else stops it.
+Stop grow(const Path& path, Lanczos& lanczos, double goal, double cap, bool may_factor) {
   const double start = path.start_ridge(path.penalties[path.weakest]);
   const bool single = path.K.stored().precision() == Precision::float32;
-  Forecast last{start, 0, 0};
-  for (Index steps = 3;;) {
+  std::vector<Forecast> past;
+  Forecast last{.ridge = start};
+  for (Index steps = kForecastSteps;;) {
     for (Index step = 0; step < steps && !lanczos.complete(); ++step) {
-      const bool full =
-          volume(8, path.Y.rows() + lanczos.size(), lanczos.size()) > 0.35 * path.K.bytes();
-      if (full && lanczos.size() > 0) return {Outcome::memory_limit, last.noise};
+      const double bytes = volume(sizeof(double), path.Y.rows() + lanczos.size(), lanczos.size());
+      if (bytes > path.K.basis_bytes()) return {Outcome::memory_limit, last.noise, {}};
       lanczos.step();
     }
-    const Forecast now = forecast(path, lanczos, std::max(start, last.ridge / 4), cap);
-    // Early forecasts overshoot, so float32 is given up at once only when it is far from enough.
-    const double bearable = single ? std::min(now.error / 10, 5.0) : now.error;
-    if (now.noise > std::max(1.0, bearable)) return {Outcome::precision_limit, now.noise};
-    if (now.error <= goal || lanczos.complete()) return {Outcome::converged, now.noise};
-    // Convergence speeds up as it goes, so take a little over half of the steps that seem left.
+    const Forecast now = forecast(path, lanczos, std::max(start, last.ridge / kRidgeFall), cap);
+    past.push_back(now);
+    const double bearable = single ? std::min(kNoiseShare * now.error, kHopelessNoise) : now.error;
+    const bool noisy = now.noise > std::max(1.0, bearable);
+    if (may_factor && now.error > goal) {
+      if (auto ridge = ridge_worth_factoring(path, lanczos, past)) {
+        return {Outcome::converged, now.noise, ridge};
+      }
+    }
+    // A factor can still save float32, and it takes two forecasts to know.
+    const bool early = may_factor && past.size() < 2 && now.error > goal && !lanczos.complete();
+    if (noisy && !early) return {Outcome::precision_limit, now.noise, {}};
+    if (now.error <= goal || lanczos.complete()) return {Outcome::converged, now.noise, {}};
+
     const double rate = std::log(last.error / now.error) / static_cast<double>(steps);
-    const double left = rate > 0 ? std::log(now.error / goal) / rate : 1e9;
-    const Index most = 3 + lanczos.size() / lanczos.width() / 3;
-    steps = std::clamp<Index>(static_cast<Index>(std::min(0.6 * left + 0.8, 1e9)), 1, most);
+    const Index most = kForecastSteps + lanczos.size() / lanczos.width() / 3;
+    const double left = rate > 0 ? kShareOfStepsLeft * std::log(now.error / goal) / rate : HUGE_VAL;
+    steps = std::max<Index>(1, std::lround(std::ceil(std::min(left, static_cast<double>(most)))));
     last = now;
   }
 }
 
-/// A column of U of length t takes the ridge λ1/t², and the right-hand side Y u/t².
-Vector ridges_of(const Matrix& U, const Penalty& penalty) {
-  return penalty.lambda1 * column_lengths(U).cwiseAbs2().cwiseInverse();
-}
-
-/// The X of B = V X for this U.
-Matrix coordinates(const LanczosBasis& basis, const Matrix& U, const Penalty& penalty) {
-  const Vector ridges = ridges_of(U, penalty);
-  return basis.solve(ridges, U * (ridges / penalty.lambda1).asDiagonal());
-}
-
-/// What B lacks because the basis is in float32 too. K magnifies that error only along its leading
-/// eigenvectors, which the basis holds, so one step of iterative refinement removes it.
+/// What the solutions B lack because the basis is in float32 too. K magnifies that error only along
+/// its leading eigenvectors, which the basis holds, so one step of iterative refinement removes it.
 Matrix refinement(const Path& path, const Lanczos& lanczos, const LanczosBasis& basis,
-                  const Matrix& B, const Matrix& U, const Penalty& penalty) {
-  const Vector ridges = ridges_of(U, penalty);
-  const Matrix image = path.M.apply(path.K.stored().apply(B));
-  const Matrix residual =
-      path.latent_residual(B, U, image, penalty) * (ridges / penalty.lambda1).asDiagonal();
-  return lanczos.combine(basis.solve_projected(ridges, lanczos.project(residual)));
+                  const RidgeSystems& systems, const Matrix& B) {
+  const Matrix residual = path.M.weights().asDiagonal() * product(path.Y, systems.directions) -
+                          path.M.apply(path.K.stored().apply(B)) - B * systems.ridges.asDiagonal();
+  return lanczos.combine(basis.solve_projected(systems.ridges, lanczos.project(residual)));
 }
 
-/// The whole path in the workspace's present precision, or nothing if that is float32 and too low.
-std::optional<std::vector<Fit>> attempt(const Path& path) {
+/// The fits, or else the ridge for a factor, or neither if float32 is too little.
+struct Attempt {
+  std::vector<Fit> fits = {};
+  std::optional<double> factor_ridge = {};
+};
+
+/// The whole path in the workspace's present precision.
+Attempt attempt(const Path& path, bool may_factor) {
   const bool single = path.K.stored().precision() == Precision::float32;
-  Lanczos lanczos(path.K.stored(), path.M, path.Y, std::max(1e-3 * path.options.tolerance, 1e-14),
-                  path.options.seed);
+  Lanczos lanczos(path.K.stored(), path.M, path.Y, path.loss_tolerance(), path.options.seed);
   double cap = std::numeric_limits<double>::infinity();
-  for (double goal = 0.9;; goal /= 2) {
-    auto [outcome, noise] = grow(path, lanczos, goal, cap);
-    if (single && outcome == Outcome::precision_limit) return std::nullopt;
+  for (double goal = kErrorGoal;; goal /= 2) {
+    auto [outcome, noise, factor_ridge] = grow(path, lanczos, goal, cap, may_factor);
+    if (factor_ridge) return {{}, factor_ridge};
+    if (single && outcome == Outcome::precision_limit) return {};
     const LanczosBasis basis(lanczos, path.total);
-    if (single && basis.indefiniteness() > 1e-6) return std::nullopt;
-    require(basis.indefiniteness() < 1e-5, "The kernel matrix is not positive semi-definite.");
+    if (single && basis.indefiniteness() > kIndefiniteInFloat32) return {};
+    require(basis.indefiniteness() < kIndefinite,
+            "The kernel matrix is not positive semi-definite.");
 
     const double share = path.K.stored().rounded_share();
-    const bool rough = single && share < 1 && noise / share > 0.03;
-    std::vector<Fit> fits =
-        path.solve(basis.problem(), [&](const Matrix&, const Matrix& U, const Penalty& penalty) {
-          Matrix B = lanczos.combine(coordinates(basis, U, penalty));
-          if (rough && B.size() > 0) B += refinement(path, lanczos, basis, B, U, penalty);
-          return B;
-        });
+    const bool rough = single && share < 1 && noise / share > kHarmlessNoise;
+    std::vector<Fit> fits = fit_structures(path, basis.problem());
+    set_coefficients(path, fits, [&](const RidgeSystems& systems) {
+      Matrix B = lanczos.combine(basis.solve(systems.ridges, systems.directions));
+      if (rough) B += refinement(path, lanczos, basis, systems, B);
+      return B;
+    });
 
     Fit& hardest = fits[path.weakest];
-    const Penalty& penalty = path.penalties[path.weakest];
-    const Vector ridges = ridges_of(hardest.U, penalty);
-    const double unfinished = prediction_error(
-        path, lanczos.residual(coordinates(basis, hardest.U, penalty)), ridges, hardest.U);
+    const RidgeSystems systems = systems_of(hardest.U, path.penalties[path.weakest]);
+    const Matrix residual = lanczos.residual(basis.solve(systems.ridges, systems.directions));
+    const double unfinished = prediction_error(path, systems, inner(residual, residual));
     // A search has no use for the optimality, and needs the check only where rounding could matter.
-    if (path.penalties.size() > 1 && unfinished <= 0.9 && noise < 0.03) return fits;
-
-    const Matrix residual =
-        path.M.diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * path.check(hardest).residual;
-    const double whole = prediction_error(path, residual, ridges,
-                                          hardest.U * (ridges / penalty.lambda1).asDiagonal());
-    // The rest is rounding. It is spread over all directions, so it harms predictions less.
-    const double rounding = std::sqrt(std::max(0.0, whole * whole - unfinished * unfinished)) / 2;
-    if (std::hypot(std::min(unfinished, whole), rounding) <= 1) return fits;
+    if (fits.size() > 1 && unfinished <= kErrorGoal && noise < kHarmlessNoise) {
+      return {std::move(fits)};
+    }
+    const Verified verified = verify(path, hardest, unfinished);
+    if (verified.accurate) return {std::move(fits)};
 
     if (outcome == Outcome::converged) {
-      cap = ridges.minCoeff();
-      if (unfinished > rounding && !lanczos.complete()) continue;
-      if (single) return std::nullopt;
+      cap = systems.ridges.minCoeff();
+      if (unfinished > verified.rounding && !lanczos.complete()) continue;
+      if (single) return {};
       outcome = Outcome::precision_limit;
     }
     hardest.outcome = outcome;
-    return fits;
+    return {std::move(fits)};
   }
 }
 
 }  // namespace
 
 std::vector<Fit> fit_lanczos(const Path& path) {
-  if (std::abs(std::log10(path.M.diagonal().mean())) > 6) path.K.raise_precision();  // out of range
-  while (true) {
-    if (auto fits = attempt(path)) return std::move(*fits);
-    path.K.raise_precision();
+  for (bool may_factor = true;;) {
+    auto [fits, factor_ridge] = attempt(path, may_factor);
+    if (!fits.empty()) return std::move(fits);
+    if (!factor_ridge) {
+      path.K.raise_precision();
+      continue;
+    }
+    if (auto factored = fit_weak_ridges(path, *factor_ridge)) return std::move(*factored);
+    may_factor = false;
   }
 }
 

@@ -6,6 +6,15 @@
 #include "linalg/products.hpp"
 
 namespace mtritc {
+namespace {
+
+// Below this share of K's diagonal, a ridge leaves a plain factor too few digits.
+constexpr double kWeakestPlainRidge = 1e-9;
+
+// The residual may be this share of the tolerance, since predictions magnify it.
+constexpr double kResidualShare = 1e-3;
+
+}  // namespace
 
 std::optional<Fit> fit_ridge(const Path& path) {
   const Penalty& penalty = path.penalties[0];
@@ -15,7 +24,7 @@ std::optional<Fit> fit_ridge(const Path& path) {
     return std::nullopt;
   }
   const Vector ridges = penalty.lambda1 * path.M.weights().cwiseInverse();
-  if (ridges.minCoeff() < 1e-9 * path.K.scale()) return std::nullopt;
+  if (ridges.minCoeff() < kWeakestPlainRidge * path.K.scale()) return std::nullopt;
   Matrix K(gram.size(), gram.size());
   kernel_matrix(gram, K);
   K.diagonal() += ridges;
@@ -34,7 +43,7 @@ std::optional<Fit> fit_ridge(const Path& path) {
   const Matrix B = product(fit.B, mix);
   const Matrix Y = product(path.Y, mix);
   fit.optimality = (Y - path.K.exact_product(B) - ridges.asDiagonal() * B).norm() / Y.norm();
-  if (!(fit.optimality <= 1e-3 * path.options.tolerance)) return std::nullopt;
+  if (!(fit.optimality <= kResidualShare * path.options.tolerance)) return std::nullopt;
   return fit;
 }
 

@@ -13,13 +13,36 @@
 namespace mtritc {
 namespace {
 
+constexpr std::size_t kMemory = 30;     // L-BFGS's pairs: most descents are no longer than this
+constexpr double kLeastCosine = 1e-12;  // a pair with less shows no curvature, only rounding
+
+// Errors of a fit are errors of the gradient, so fits are tighter than the tolerance by these
+// factors. A dense basis makes that nearly free.
+constexpr double kDenseTightening = 100;
+constexpr double kLanczosTightening = 10;
+
+// A descent ends after this many steps in a row that are below this share of the tolerance.
+constexpr int kCalmSteps = 3;
+constexpr double kSmallStep = 0.1;
+
+// The line search: Wolfe's bound on the slope, the rise in the objective that could be rounding,
+// and how far and how often a step is cut.
+constexpr double kSlopeBound = 0.8;
+constexpr double kRoundingRise = 1e-7;
+constexpr double kDeepestCut = 0.1;
+constexpr double kMildestCut = 0.6;
+constexpr int kMostCuts = 8;
+
+// A new rank search must lower the objective by this share to start another descent.
+constexpr double kWorthRestarting = 1e-5;
+
 /// The last few steps and changes of gradient, as an estimate of the inverse Hessian.
 class Curvature {
  public:
   void remember(Vector step, Vector change) {
     const double overlap = step.dot(change);
-    if (!(overlap > 1e-12 * step.norm() * change.norm())) return;
-    if (pairs_.size() == 30) pairs_.pop_front();
+    if (!(overlap > kLeastCosine * step.norm() * change.norm())) return;
+    if (pairs_.size() == kMemory) pairs_.pop_front();
     pairs_.push_back({std::move(step), std::move(change), overlap});
   }
 
@@ -61,7 +84,7 @@ class Filling {
       if (std::isnan(Y_.data()[cell])) unknown_.push_back(cell);
     }
     if (options.solver != Solver::lanczos) basis_.emplace(K.features(), M);
-    options_.tolerance /= basis_ ? 100 : 10;  // errors of a fit are errors of the gradient
+    options_.tolerance /= basis_ ? kDenseTightening : kLanczosTightening;
   }
 
   [[nodiscard]] Index size() const { return std::ssize(unknown_); }
@@ -76,7 +99,7 @@ class Filling {
     Fit fit;
     Matrix residual;
     if (basis_) {
-      fit = path.solve(basis_->reduce(Y), [&](const Matrix& Z, const Matrix& U, const Penalty&) {
+      fit = path.solve(basis_->reduce(Y), [&](const Matrix& Z, const Matrix& U) {
         residual = M_.weights().asDiagonal() * (Y - product(basis_->values(Z), U.transpose()));
         return whole ? basis_->coefficients(Z) : Matrix();
       })[0];
@@ -105,21 +128,21 @@ bool lower(const Filling::Point& one, const Filling::Point& other, double margin
   return one.fit.objective < other.fit.objective - margin * std::abs(other.fit.objective);
 }
 
-/// Moves `point` until three steps in a row are below `small`. Returns whether that happened.
+/// Moves `point` until its steps are below `small`. Returns whether that happened.
 bool descend(Filling& filling, Filling::Point& point, const Penalty& penalty, double small,
              Index max_rounds, std::vector<Round>& history) {
   Curvature curvature;
   const auto settled = [&](const Vector& step) { return step.cwiseAbs().maxCoeff() <= small; };
-  for (int calm = 0; calm < 3;) {
+  for (int calm = 0; calm < kCalmSteps;) {
     if (std::ssize(history) >= max_rounds) return false;
     Vector step = curvature.descent(point.gradient);
     Filling::Point next = filling.at(point.cells + step, penalty, &point.fit.U);
     // Slopes stay accurate after differences of the objective have drowned in rounding.
-    for (int cut = 0; cut < 8 && !settled(step); ++cut) {
+    for (int cut = 0; cut < kMostCuts && !settled(step); ++cut) {
       const double before = point.gradient.dot(step);
       const double after = next.gradient.dot(step);
-      if (after <= -0.8 * before && !lower(point, next, 1e-7)) break;
-      step *= std::clamp(before / (before - after), 0.1, 0.6);
+      if (after <= -kSlopeBound * before && !lower(point, next, kRoundingRise)) break;
+      step *= std::clamp(before / (before - after), kDeepestCut, kMildestCut);
       next = filling.at(point.cells + step, penalty, &point.fit.U);
     }
     calm = settled(step) ? calm + 1 : 0;
@@ -138,7 +161,7 @@ std::vector<Fit> fit_missing(const Path& known, const MatrixView& Y) {
   const FitOptions& options = known.options;
   Filling filling(known.K, known.M, Y, options);
   const double small =
-      0.1 * options.tolerance * known.Y.norm() / std::sqrt(static_cast<double>(Y.size()));
+      kSmallStep * options.tolerance * known.Y.norm() / std::sqrt(static_cast<double>(Y.size()));
 
   // Each penalty starts from the cells that a stronger one left.
   Indices order(known.penalties.size());
@@ -153,7 +176,7 @@ std::vector<Fit> fit_missing(const Path& known, const MatrixView& Y) {
     bool converged = false;
     while ((converged = descend(filling, point, penalty, small, options.max_rounds, history))) {
       Filling::Point fresh = filling.at(point.cells, penalty, nullptr);
-      if (!lower(fresh, point, 1e-5)) break;
+      if (!lower(fresh, point, kWorthRestarting)) break;
       point = std::move(fresh);
     }
     cells = point.cells;

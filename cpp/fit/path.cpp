@@ -8,6 +8,12 @@ namespace mtritc {
 
 namespace {
 
+// A fit's norm in K's space, over that of one that K's diagonal alone would give. Few are larger.
+constexpr double kGenerousNorm = 30;
+
+// A Y that K cannot see is measured against this share of one that it can.
+constexpr double kUnseenShare = 1e-4;
+
 /// The U-step's residual, relative to its right-hand side.
 double structure_gap(const Moments& moments, const Matrix& U, const Penalty& penalty) {
   if (!penalty.learns_structure() || U.cols() == 0) return 0;
@@ -18,12 +24,17 @@ double structure_gap(const Moments& moments, const Matrix& U, const Penalty& pen
 
 }  // namespace
 
+void require_finite(const Fit& fit) {
+  require(fit.B.allFinite() && fit.U.allFinite(),
+          "The fit overflowed. Scale the data, or bring the penalties nearer to 1.");
+}
+
 PenaltyPath::PenaltyPath(std::vector<Penalty> all_penalties, const FitOptions& fit_options,
                          double sum_of_squares, double kernel_scale)
     : penalties(std::move(all_penalties)),
       options(fit_options),
       total(sum_of_squares),
-      start_norm(30 * std::sqrt(total / kernel_scale)) {
+      start_norm(kGenerousNorm * std::sqrt(total / kernel_scale)) {
   const auto valid = [](const Penalty& p) {
     return p.lambda1 > 0 && p.lambda2 >= 0 && p.frobenius >= 0;
   };
@@ -51,8 +62,8 @@ std::vector<Fit> PenaltyPath::empty_fits(Index centers, Index targets) const {
   return {penalties.size(), empty};
 }
 
-std::vector<Fit> PenaltyPath::solve(const Reduced& problem,
-                                    const Coefficients& coefficients) const {
+std::vector<Fit> PenaltyPath::solve(const Reduced& problem, const Coefficients& coefficients,
+                                    const Matrix* guess) const {
   // U lies in the span of R's rows. With more targets than rows, Rᵀ = E S leaves a square problem.
   Matrix E;
   Reduced square;
@@ -61,42 +72,36 @@ std::vector<Fit> PenaltyPath::solve(const Reduced& problem,
     E = std::move(Q);
     square = {problem.H, S.transpose(), problem.total};
   }
-  const SearchOptions search{options.max_rank, options.max_rounds, 0.2 * options.tolerance,
-                             start_norm, start};
   std::vector<Fit> fits(penalties.size());
-  parallel_for(std::ssize(fits), 1e9, [&](Index i, int) {
+  parallel_for(std::ssize(fits), kLongFlops, [&](Index i, int) {
     const bool squared = E.size() > 0 && penalties[i].learns_structure();
+    SearchOptions search{options.max_rank, options.max_rounds, round_tolerance(), start_norm,
+                         start};
+    if (guess != nullptr && i == weakest) search.guess = squared ? inner(E, *guess) : *guess;
     const auto [state, converged] = minimize(squared ? square : problem, penalties[i], search);
     const Matrix U = squared ? product(E, state.U()) : state.U();
-    fits[i] = {.B = coefficients(state.Z(), U, penalties[i]),
+    fits[i] = {.B = coefficients(state.Z(), U),
                .U = U,
                .history = state.history(),
                .outcome = converged ? Outcome::converged : Outcome::round_limit,
                .objective = state.objective(),
                .optimality = structure_gap(state.moments(), state.U(), penalties[i]),
                .basis_size = problem.H.size()};
-    require(fits[i].B.allFinite() && fits[i].U.allFinite(),
-            "The fit overflowed. Scale the data, or bring the penalties nearer to 1.");
+    require_finite(fits[i]);
   });
   return fits;
 }
 
-Matrix Path::latent_residual(const Matrix& B, const Matrix& U, const Matrix& image,
-                             const Penalty& penalty) const {
-  return M.weights().asDiagonal() * product(Y, U) - product(image, inner(U, U)) -
-         penalty.lambda1 * B;
-}
-
 Path::Checked Path::check(Fit& fit) const {
   const Penalty& penalty = penalties[weakest];
-  const Matrix weighted = M.weights().asDiagonal() * Y;
   const Matrix latent = K.exact_product(fit.B);
   const Matrix image = M.apply(latent);
-  const Moments moments{inner(weighted, latent), inner(latent, image), inner(fit.B, latent)};
+  const Moments moments{inner(Y, M.weights().asDiagonal() * latent), inner(latent, image),
+                        inner(fit.B, latent)};
   fit.objective = objective(total, moments, fit.U, penalty);
 
-  const Matrix right = product(weighted, fit.U);
-  Matrix residual = latent_residual(fit.B, fit.U, image, penalty);
+  const Matrix right = M.weights().asDiagonal() * product(Y, fit.U);
+  Matrix residual = right - product(image, inner(fit.U, fit.U)) - penalty.lambda1 * fit.B;
   fit.optimality = 0;
   if (fit.U.cols() == 0) return {latent, residual};
 
@@ -105,8 +110,7 @@ Path::Checked Path::check(Fit& fit) const {
   Matrix both(right.rows(), 2 * right.cols());
   both << residual / size, right / size;
   const Vector squares = both.cwiseProduct(K.quick_product(both)).colwise().sum();
-  const double floor =
-      1e-4 * K.scale() * (right / size).squaredNorm();  // for a Y that K cannot see
+  const double floor = kUnseenShare * K.scale() * (right / size).squaredNorm();
   fit.optimality = std::sqrt(std::abs(squares.head(right.cols()).sum()) /
                              std::max(floor, squares.tail(right.cols()).sum()));
 

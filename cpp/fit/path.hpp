@@ -7,6 +7,9 @@
 
 namespace mtritc {
 
+/// Throws std::invalid_argument if the fit has overflowed.
+void require_finite(const Fit& fit);
+
 /// Several penalties to be solved on one reduced problem.
 struct PenaltyPath {
   /// `sum_of_squares` is the weighted ‖Y‖², and `kernel_scale` the mean of K's diagonal.
@@ -14,11 +17,11 @@ struct PenaltyPath {
               double sum_of_squares, double kernel_scale);
 
   /// Takes a minimum, as Z and U, back to B.
-  using Coefficients = std::function<Matrix(const Matrix& Z, const Matrix& U, const Penalty&)>;
+  using Coefficients = std::function<Matrix(const Matrix& Z, const Matrix& U)>;
 
-  /// One fit for each penalty.
-  [[nodiscard]] std::vector<Fit> solve(const Reduced& problem,
-                                       const Coefficients& coefficients) const;
+  /// One fit for each penalty. `guess` is a U that the weakest one's search should try too.
+  [[nodiscard]] std::vector<Fit> solve(const Reduced& problem, const Coefficients& coefficients,
+                                       const Matrix* guess = nullptr) const;
 
   /// The fits when there is nothing to fit.
   [[nodiscard]] std::vector<Fit> empty_fits(Index centers, Index targets) const;
@@ -27,6 +30,9 @@ struct PenaltyPath {
   [[nodiscard]] double start_ridge(const Penalty& penalty) const {
     return penalty.ridge(penalty.length(start_norm));
   }
+
+  /// The alternation's, on Z. The rest of the tolerance is left to the basis.
+  [[nodiscard]] double round_tolerance() const { return options.tolerance / 5; }
 
   std::vector<Penalty> penalties;
   FitOptions options;
@@ -41,13 +47,20 @@ struct Path : PenaltyPath {
   Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
        std::vector<Penalty> all_penalties, const FitOptions& fit_options);
 
-  /// The A-step's residual, diag(weights) Y U − M K B UᵀU − λ1 B, where `image` is M K B.
-  [[nodiscard]] Matrix latent_residual(const Matrix& B, const Matrix& U, const Matrix& image,
-                                       const Penalty& penalty) const;
+  /// What a ridge is weak or strong against.
+  [[nodiscard]] double ridge_unit() const { return K.scale() * M.weights().mean(); }
+
+  /// The diagonal that stands in for ridge · M⁻¹ in a preconditioner.
+  [[nodiscard]] Vector ridges_by_row(double ridge) const {
+    return ridge * M.diagonal().cwiseInverse();
+  }
+
+  /// For the targets' solve with M: far below the fit's own, as far as float64 goes.
+  [[nodiscard]] double loss_tolerance() const { return std::max(1e-3 * options.tolerance, 1e-14); }
 
   struct Checked {
     Matrix latent;    ///< K B
-    Matrix residual;  ///< of the A-step
+    Matrix residual;  ///< the A-step's: diag(weights) Y U − M K B UᵀU − λ1 B
   };
 
   /// Sets the objective and the optimality of the weakest penalty's fit from the full problem.
@@ -58,7 +71,14 @@ struct Path : PenaltyPath {
   const MatrixView& Y;
 };
 
+/// By Lanczos, or by `fit_weak_ridges` where that is cheaper.
 std::vector<Fit> fit_lanczos(const Path& path);
+
+/// By Davidson's method, with a Cholesky factor at `ridge`. Nothing if that stalls.
+std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, double ridge);
+
+/// By Davidson's method on the directions that pay. Nothing if they are too many, or if it stalls.
+std::optional<std::vector<Fit>> fit_many_targets(const Path& path);
 
 /// Plain kernel ridge regression, or nothing if the path is more than that, or too ill-conditioned.
 std::optional<Fit> fit_ridge(const Path& path);

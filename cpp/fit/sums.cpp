@@ -53,7 +53,7 @@ std::vector<Fit> fit_sums(const Gram& landmarks, PivotedCholesky factor, const S
   const DenseReduction rotation(sums.sparse - product(sums.thin, sums.thin.transpose()));
   Reduced problem{rotation.tridiagonal(), rotation.rotate(sums.R), sums.total};
   if (problem.H.make_definite() > 1e-9) throw IndefiniteLoss();
-  return path.solve(problem, [&](const Matrix& Z, const Matrix&, const Penalty&) {
+  return path.solve(problem, [&](const Matrix& Z, const Matrix&) {
     return features.coefficients(rotation.rotate_back(Z));
   });
 }

@@ -4,9 +4,12 @@
 #include <optional>
 
 #include "bases/features.hpp"
-#include "operators/kernel_operator.hpp"
+#include "operators/preconditioner.hpp"
 
 namespace mtritc {
+
+/// Numbers of this size leave float32 room for their products, above and below.
+inline bool suits_float32(double size) { return std::abs(std::log10(size)) < 6; }
 
 /// The training rows' kernel matrix, in whichever form a fit asks for. A form is computed once, and
 /// kept for later fits with other graph weights or penalties. One fit may use it at a time.
@@ -19,6 +22,9 @@ class Workspace {
   [[nodiscard]] const Gram& gram() const { return gram_; }
   [[nodiscard]] double bytes() const { return bytes_; }
 
+  /// The part of it that is left for an iterative solver's basis.
+  [[nodiscard]] double basis_bytes() const;
+
   /// The mean of K's diagonal.
   [[nodiscard]] double scale() const { return scale_; }
 
@@ -27,6 +33,26 @@ class Workspace {
 
   /// Makes `stored` float64 from now on. Returns false if it was already.
   bool raise_precision();
+
+  /// Frees `stored` and the preconditioner, until they are asked for again.
+  void release();
+
+  /// A preconditioner for K + diag(ridges), if the last one that was made is near enough.
+  [[nodiscard]] const Preconditioner* preconditioner(const Vector& ridges) const;
+
+  /// That, or else a new one, which lasts until the next or until `stored` changes. Null if there
+  /// is no room for it, or the matrix is not positive definite.
+  const Preconditioner* precondition(const Vector& ridges);
+
+  /// What a factor with these ridges must be held in, and K with it.
+  [[nodiscard]] Precision factor_precision(const Vector& ridges) const;
+
+  /// `stored` is precise enough for such a factor.
+  [[nodiscard]] bool stays_precise(const Vector& ridges) const {
+    return precision_ >= factor_precision(ridges);
+  }
+
+  [[nodiscard]] bool has_room_for_factor(Precision precision) const;
 
   /// K V in float64.
   [[nodiscard]] Matrix exact_product(const MatrixView& V) const;
@@ -44,9 +70,11 @@ class Workspace {
   const Gram& gram_;
   double bytes_;
   Indices landmarks_;
+  Vector diagonal_;
   double scale_;
   Precision precision_;
   std::optional<KernelOperator> stored_;
+  std::optional<Preconditioner> preconditioner_;
   std::unique_ptr<Features> features_;
 };
 

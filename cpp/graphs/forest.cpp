@@ -11,6 +11,10 @@
 namespace mtritc {
 namespace {
 
+// Leaves of this size cost about as much as the splits above them, and must dwarf a row's list.
+constexpr Index kLeastLeaf = 16 * kTile;
+constexpr Index kLeafOverNeighbors = 8;
+
 /// Orders `node` so that its first half is the nearer to one random centre than to another.
 /// For a distance and for a kernel alike, the difference of the two values tells.
 void halve(const Gram& gram, std::span<Index> node, Random random) {
@@ -35,7 +39,7 @@ IndexMatrix approximate_neighbors(const Gram& gram, Index count, Distance distan
   require(trees > 0, "There must be at least one tree.");
   const Index n = gram.size();
   Shortlists lists(n, count);
-  const Index leaf = std::max<Index>(1536, 8 * lists.length());
+  const Index leaf = std::max<Index>(kLeastLeaf, kLeafOverNeighbors * lists.length());
   Indices order(n);
   std::iota(order.begin(), order.end(), 0);
   Random random(seed);
@@ -44,14 +48,14 @@ IndexMatrix approximate_neighbors(const Gram& gram, Index count, Distance distan
     while (std::ssize(nodes.back()) > leaf) {
       const std::uint64_t level_seed = random();
       std::vector<std::span<Index>> halves(2 * nodes.size());
-      parallel_for(std::ssize(nodes), 1e9, [&](Index i, int) {
+      parallel_for(std::ssize(nodes), kLongFlops, [&](Index i, int) {
         halve(gram, nodes[i], Random(level_seed + i));
         halves[2 * i] = nodes[i].first(nodes[i].size() / 2);
         halves[2 * i + 1] = nodes[i].subspan(nodes[i].size() / 2);
       });
       nodes = std::move(halves);
     }
-    parallel_for(std::ssize(nodes), 1e9, [&](Index i, int) {
+    parallel_for(std::ssize(nodes), kLongFlops, [&](Index i, int) {
       const std::span<const Index> names = nodes[i];
       Shortlists local(std::ssize(names), lists.length());
       for (Index row = 0; row < std::ssize(names); ++row) local.offer(row, lists.list(names[row]));

@@ -43,11 +43,12 @@ Matrix target_graph_factor(const MatrixView& Y, TargetGraph kind, Index rows) {
   const Vector lengths = Y.rowwise().norm();
   const double negligible = 1e-9 * lengths.mean();
   const Vector scales = (lengths.array() > negligible).select(lengths.cwiseInverse(), 0.0);
-  Matrix directions = scales.asDiagonal() * Y;
-  if (kind == TargetGraph::cosine) return directions;
+  if (kind == TargetGraph::cosine) return scales.asDiagonal() * Y;
+  const double share = 1 / std::sqrt(2.0 * static_cast<double>(rows));
   Matrix factor(Y.rows(), Y.cols() + 1);
-  factor << directions, Vector::Ones(Y.rows());
-  return factor / std::sqrt(2.0 * static_cast<double>(rows));
+  factor.leftCols(Y.cols()) = (share * scales).asDiagonal() * Y;
+  factor.rightCols(1).setConstant(share);
+  return factor;
 }
 
 }  // namespace mtritc

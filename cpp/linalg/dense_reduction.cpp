@@ -46,7 +46,9 @@ void reflect_both_sides(MatrixSlot A, const BlockReflector& Q) {
 
 Band DenseReduction::to_band(Matrix& A) {
   const Index m = A.rows();
-  const Index width = m < 1500 ? 16 : 32;
+  // A wider band makes these products quicker, and the serial band reduction slower.
+  constexpr Index kLarge = 1500;
+  const Index width = m < kLarge ? 16 : 32;
   for_strips(m, 0, [&](Index first, Index count) {
     auto square = A.block(first, first, count, count);
     square = Matrix(square.selfadjointView<Eigen::Lower>());
@@ -66,6 +68,8 @@ Band DenseReduction::to_band(Matrix& A) {
 }
 
 Matrix DenseReduction::rotate(Matrix X) const {
+  // A product is several times as fast as the reflectors, so for a wide X it pays to form O.
+  if (X.cols() > 2 * X.rows()) return product(rotate(Matrix::Identity(X.rows(), X.rows())), X);
   for (const auto& [V, T] : panels_) {
     auto rows = X.bottomRows(V.rows());
     add_product(rows, V, -inner(T, inner(V, rows)));

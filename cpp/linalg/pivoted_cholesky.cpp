@@ -17,6 +17,12 @@ constexpr Index kPanel = 96;
 // A row is dependent once this little of its own diagonal entry is left unexplained.
 constexpr double kDependent = 2e-15;
 
+// Negative remainders, as shares of the largest diagonal entry: more than float64's rounding, and
+// more than float32's.
+constexpr double kCoarse = 1e-12;
+constexpr double kClearlyNegative = 1e-6;
+constexpr double kAboveNoise = 4;  // a pivot must be this many times such a remainder
+
 /// Exchanges rows and columns i < j of a symmetric matrix that is held in its upper triangle.
 void swap_symmetric(Matrix& K, Index i, Index j) {
   const Index tail = K.cols() - j - 1;
@@ -62,7 +68,7 @@ PivotedCholesky pivoted_cholesky(Matrix K) {
     pivot += rank;
     // A negative remainder shows how coarsely K was rounded. Pivots that small would magnify it.
     const double noise = -left.tail(n - rank).minCoeff();
-    if (noise > 1e-12 * largest && left[pivot] < 4 * noise) break;
+    if (noise > kCoarse * largest && left[pivot] < kAboveNoise * noise) break;
     if (pivot != rank) {
       swap_symmetric(K, rank, pivot);
       std::swap(left[rank], left[pivot]);
@@ -75,7 +81,7 @@ PivotedCholesky pivoted_cholesky(Matrix K) {
     row /= K(rank, rank);
     left.tail(row.size()) -= row.cwiseAbs2().transpose();
   }
-  require(rank == n || left.tail(n - rank).minCoeff() >= -1e-6 * largest,
+  require(rank == n || left.tail(n - rank).minCoeff() >= -kClearlyNegative * largest,
           "The kernel matrix is not positive semi-definite.");
 
   K.conservativeResize(rank, Eigen::NoChange);

@@ -9,7 +9,7 @@ namespace mtritc {
 namespace {
 
 constexpr Index kThin = 64;  // up to this many columns, packing the operands does not pay
-constexpr Index kStep = 96;
+constexpr Index kStep = 96;  // a square of this side, and a strip of B, stay in the cache
 
 /// C += A B for a thin B, or C = A B if `overwrite`. Sums that are long and few are split into a
 /// fixed number of parts.
@@ -32,7 +32,7 @@ void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B, bool o
                                  out.data(), out.outerStride());
     }
   };
-  const double flops = volume(2, rows, depth, cols);
+  const double flops = streamed(volume(2, rows, depth, cols));
   if (rows > 2 * kStep || depth < 4 * kStep) {
     parallel_ranges(
         rows, kStep, flops,
@@ -43,7 +43,9 @@ void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B, bool o
         Schedule::blocked);
     return;
   }
-  const Index length = ceil_div(depth, depth < 64 * kStep ? 4 : 32);
+  constexpr Index kFewParts = 4;
+  constexpr Index kManyParts = 32;  // for more threads, where each part still has two steps
+  const Index length = ceil_div(depth, depth < 2 * kManyParts * kStep ? kFewParts : kManyParts);
   Matrix parts = Matrix::Zero(ceil_div(depth, length) * rows, cols);
   parallel_ranges(
       depth, length, flops,
@@ -55,18 +57,30 @@ void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B, bool o
   for (Index first = 0; first < parts.rows(); first += rows) C += parts.middleRows(first, rows);
 }
 
-/// C += A B by Eigen, on blocks of C that are short enough to leave time for polling.
-template <class Left>
-void add_wide(MatrixSlot C, const Left& A, const MatrixView& B) {
-  const Index height = round_up(ceil_div(C.rows(), 2 * ceil_div(C.rows(), 8 * kStep)), 12);
-  const Index width = 8 * kStep;
-  const Index across = ceil_div(C.cols(), width);
+/// C += A B for a wide B, on blocks of C that are small enough to leave time for polling. Each
+/// piece of B is copied once for its block, since a long stride would scatter it over the cache.
+void add_wide(MatrixSlot C, simd::Strided<double> A, const MatrixView& B) {
+  const Index height = round_up(ceil_div(C.rows(), ceil_div(C.rows(), 4 * kStep)), 8);
+  const Index across = ceil_div(C.cols(), kStep);
   const double flops = volume(2, C.size(), B.rows());
   parallel_for(ceil_div(C.rows(), height) * across, flops, [&](Index item, int) {
     const Index row = item / across * height;
-    const Index col = item % across * width;
-    auto out = C.block(row, col, std::min(height, C.rows() - row), std::min(width, C.cols() - col));
-    out.noalias() += A.middleRows(row, out.rows()) * B.middleCols(col, out.cols());
+    const Index col = item % across * kStep;
+    auto out = C.block(row, col, std::min(height, C.rows() - row), std::min(kStep, C.cols() - col));
+    const Index cols = round_up(out.cols(), simd::kLanes<double>);
+    Matrix piece = Matrix::Zero(std::min(kStep, B.rows()), cols);
+    Matrix sums = Matrix::Zero(out.rows(), cols);
+    for (Index k = 0; k < B.rows(); k += kStep) {
+      const Index depth = std::min(kStep, B.rows() - k);
+      piece.topLeftCorner(depth, out.cols()) = B.block(k, col, depth, out.cols());
+      for (Index top = 0; top < out.rows(); top += kStep) {
+        const double* corner = A.data + (row + top) * A.row_stride + k * A.depth_stride;
+        simd::multiply_add<double>({corner, A.row_stride, A.depth_stride}, piece.data(), cols,
+                                   std::min(kStep, out.rows() - top), depth, cols, &sums(top, 0),
+                                   cols);
+      }
+    }
+    out += sums.leftCols(out.cols());
   });
 }
 
@@ -74,13 +88,14 @@ void add_wide(MatrixSlot C, const Left& A, const MatrixView& B) {
 void multiply(MatrixSlot C, const MatrixView& A, bool transposed, const MatrixView& B,
               bool overwrite) {
   if (C.size() == 0) return;
+  const Index stride = A.outerStride();
+  const simd::Strided<double> left{A.data(), transposed ? 1 : stride, transposed ? stride : 1};
   if (B.cols() <= kThin && B.rows() > 0) {
-    const Index stride = A.outerStride();
-    add_thin(C, {A.data(), transposed ? 1 : stride, transposed ? stride : 1}, B, overwrite);
+    add_thin(C, left, B, overwrite);
     return;
   }
   if (overwrite) C.setZero();
-  if (B.rows() > 0) transposed ? add_wide(C, A.transpose(), B) : add_wide(C, A, B);
+  if (B.rows() > 0) add_wide(C, left, B);
 }
 
 }  // namespace
@@ -112,6 +127,25 @@ Matrix row_products(const MatrixView& A, const MatrixView& B) {
         });
   }
   return C.leftCols(B.rows());
+}
+
+Matrix side_by_side(const MatrixView& left, const MatrixView& right) {
+  Matrix both(left.rows(), left.cols() + right.cols());
+  both.leftCols(left.cols()) = left;
+  both.rightCols(right.cols()) = right;
+  return both;
+}
+
+Vector column_lengths(const MatrixView& A) {
+  Vector squares = Vector::Zero(A.cols());
+  for (Index i = 0; i < A.rows(); ++i) squares += A.row(i).cwiseAbs2();
+  return squares.cwiseSqrt();
+}
+
+Matrix unit_columns(Matrix A) {
+  const Vector scales = column_lengths(A).unaryExpr([](double t) { return t > 0 ? 1 / t : 0.0; });
+  for (Index i = 0; i < A.rows(); ++i) A.row(i).array() *= scales.transpose().array();
+  return A;
 }
 
 Matrix inner(const MatrixView& A, const MatrixView& B) {

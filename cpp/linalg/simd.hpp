@@ -6,17 +6,19 @@
 
 #include "common/matrix.hpp"
 
+#ifndef MTRITC_VECTOR_BITS
+#if defined(__AVX512F__)
+#define MTRITC_VECTOR_BITS 512
+#elif defined(__AVX__)
+#define MTRITC_VECTOR_BITS 256
+#else
+#define MTRITC_VECTOR_BITS 128
+#endif
+#endif
+
 namespace mtritc::simd {
 
-#ifdef MTRITC_VECTOR_BITS
 constexpr Index kVectorBytes = MTRITC_VECTOR_BITS / 8;
-#elif defined(__AVX512F__)
-constexpr Index kVectorBytes = 64;
-#elif defined(__AVX__)
-constexpr Index kVectorBytes = 32;
-#else
-constexpr Index kVectorBytes = 16;
-#endif
 
 /// AVX-512 has 32 registers where the narrower sets have 16, so its blocks of sums are larger.
 constexpr bool kWide = kVectorBytes == 64;
@@ -41,7 +43,7 @@ struct Packets {
   }
   static EIGEN_ALWAYS_INLINE Type abs(const Type& packet) {
     using Bits = decltype(packet < Type{});
-    return (Type)((Bits)packet & ~(Bits)broadcast(T{-0.0}));
+    return (Type)((Bits)packet & ~(Bits)broadcast(static_cast<T>(-0.0)));
   }
   /// `packet`, negated in the lanes where `sign` has its sign bit set.
   static EIGEN_ALWAYS_INLINE Type times_sign(const Type& packet, const Type& sign) {

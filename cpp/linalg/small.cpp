@@ -23,7 +23,7 @@ Matrix columns_of_q(const Householder& qr, Index first, Index count) {
 void for_column_blocks(Matrix& B, const std::function<void(MatrixSlot)>& solve) {
   if (B.size() == 0) return;
   const Index step = std::clamp<Index>(round_up(ceil_div(B.cols(), 2), 24), 24, 192);
-  parallel_ranges(B.cols(), step, volume(B.rows(), B.size()),
+  parallel_ranges(B.cols(), step, streamed(volume(4, B.rows(), B.size())),
                   [&](Index first, Index count) { solve(B.middleCols(first, count)); });
 }
 
@@ -37,12 +37,14 @@ Spectrum symmetric_eigen(const MatrixView& A) {
 
 QR thin_qr(const MatrixView& A) {
   // Cholesky QR is all matrix products, and is as accurate while the columns are far from parallel.
-  if (A.cols() > 16 && A.rows() >= A.cols()) {
+  constexpr Index kFewColumns = 16;    // up to here, Householder's is as quick
+  constexpr double kMostGrowth = 100;  // of the rounding, for each column
+  if (A.cols() > kFewColumns && A.rows() >= A.cols()) {
     const Matrix gram = inner(A, A);
     if (const auto R = cholesky(gram)) {
       const Matrix inverse = solve_upper(*R, Matrix::Identity(A.cols(), A.cols()));
       const double growth = gram.diagonal().dot(inverse.rowwise().squaredNorm());
-      if (growth < volume(100, A.cols())) return {product(A, inverse), *R};
+      if (growth < volume(kMostGrowth, A.cols())) return {product(A, inverse), *R};
     }
   }
   const Householder qr{Eigen::MatrixXd(A)};

@@ -1,7 +1,9 @@
 #include "linalg/statistics.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "common/parallel.hpp"
 
@@ -52,6 +54,13 @@ ColumnStatistics column_statistics(const MatrixView& A, const Vector& weights) {
     result.deviation.segment(first, count) = radius * (square / total).sqrt();
   });
   return result;
+}
+
+Indices descending(const Vector& values) {
+  Indices order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](Index a, Index b) { return values[a] > values[b]; });
+  return order;
 }
 
 }  // namespace mtritc

@@ -13,4 +13,7 @@ struct ColumnStatistics {
 /// count. Neither a large offset nor huge values cost accuracy.
 ColumnStatistics column_statistics(const MatrixView& A, const Vector& weights);
 
+/// The indices of the values from the largest down, with ties in their own order.
+Indices descending(const Vector& values);
+
 }  // namespace mtritc

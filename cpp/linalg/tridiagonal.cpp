@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "common/parallel.hpp"
+#include "linalg/products.hpp"
 
 namespace mtritc {
 
@@ -22,20 +22,34 @@ Matrix Tridiagonal::apply(const MatrixView& X) const {
   return result;
 }
 
+/// Each row waits for a division of the last, so Width columns take no longer than one.
+template <int Width>
+void Tridiagonal::solve_columns(const Vector& shifts, MatrixSlot X) const {
+  using Lanes = Eigen::Array<double, Width, 1>;
+  Lanes shift = Lanes::Constant(shifts[0]);
+  shift.head(shifts.size()) = shifts;
+  Matrix panel = padded(X, size(), Width);
+  Matrix reciprocals(size(), Width);  // of the pivots
+  const auto x = [&](Index i) { return Eigen::Map<Lanes>(&panel(i, 0)); };
+  const auto d = [&](Index i) { return Eigen::Map<Lanes>(&reciprocals(i, 0)); };
+  d(0) = (diagonal[0] + shift).inverse();
+  for (Index i = 1; i < size(); ++i) {
+    x(i) -= below[i - 1] * d(i - 1) * x(i - 1);
+    d(i) = (diagonal[i] + shift - below[i - 1] * below[i - 1] * d(i - 1)).inverse();
+  }
+  x(size() - 1) *= d(size() - 1);
+  for (Index i = size() - 2; i >= 0; --i) x(i) = (x(i) - below[i] * x(i + 1)) * d(i);
+  X = panel.leftCols(X.cols());
+}
+
 Matrix Tridiagonal::solve(const Vector& shifts, Matrix X) const {
   if (X.size() == 0) return X;
-  Matrix reciprocals(X.rows(), X.cols());  // of the pivots, for every shift at once
-  parallel_ranges(X.cols(), 64, volume(30, X.size()), [&](Index first, Index count) {
-    const auto x = [&](Index i) { return X.row(i).segment(first, count).array(); };
-    const auto d = [&](Index i) { return reciprocals.row(i).segment(first, count).array(); };
-    const auto shift = shifts.segment(first, count).transpose().array();
-    d(0) = (diagonal[0] + shift).inverse();
-    for (Index i = 1; i < size(); ++i) {
-      x(i) -= below[i - 1] * d(i - 1) * x(i - 1);
-      d(i) = (diagonal[i] + shift - below[i - 1] * below[i - 1] * d(i - 1)).inverse();
+  parallel_ranges(X.cols(), 16, streamed(volume(30, X.size())), [&](Index first, Index count) {
+    if (count > 8) {
+      solve_columns<16>(shifts.segment(first, count), X.middleCols(first, count));
+    } else {
+      solve_columns<8>(shifts.segment(first, count), X.middleCols(first, count));
     }
-    x(size() - 1) *= d(size() - 1);
-    for (Index i = size() - 2; i >= 0; --i) x(i) = (x(i) - below[i] * x(i + 1)) * d(i);
   });
   return X;
 }

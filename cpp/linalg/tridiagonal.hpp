@@ -29,6 +29,10 @@ struct Tridiagonal {
   /// Raises the diagonal of a matrix that is semi-definite but for rounding, by about the least
   /// that makes it definite. Returns that shift, relative to the norm.
   double make_definite();
+
+ private:
+  template <int Width>
+  void solve_columns(const Vector& shifts, MatrixSlot X) const;
 };
 
 }  // namespace mtritc

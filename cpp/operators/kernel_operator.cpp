@@ -14,6 +14,7 @@ namespace mtritc {
 namespace {
 
 constexpr Index kArea = kTile * kTile;
+constexpr Index kBlockRows = 24;    // the microkernel's blocks all divide this
 constexpr Index kSplitRows = 2000;  // below this, finding L would be a tenth of a fit
 
 /// Tiles are handed to the threads in runs of this many.
@@ -23,12 +24,14 @@ Index run_length(Index tiles) { return std::clamp<Index>(tiles / 32, 1, 32); }
 Matrix leading_factor(const Gram& gram) {
   constexpr Index kRank = 16;
   constexpr Index kSample = 64;
+  constexpr double kLeastValue = 1e-4;  // of the largest: the inverse of less magnifies rounding
+  constexpr double kMostOfK = 0.85;     // of its squared norm: less shrinks the rounding too little
   const Indices sample = spread_rows(gram.size(), kSample);
   Matrix among(kSample, kSample);
   kernel_matrix(gram.subset(sample), among);
   const auto [values, vectors] = symmetric_eigen(among);
-  const Index rank = (values.head(kRank).array() > 1e-4 * values[0]).count();
-  if (!(values.head(rank).squaredNorm() > 0.85 * values.squaredNorm())) return {};
+  const Index rank = (values.head(kRank).array() > kLeastValue * values[0]).count();
+  if (!(values.head(rank).squaredNorm() > kMostOfK * values.squaredNorm())) return {};
   return product(
       kernel_columns(gram, sample),
       vectors.leftCols(rank) * values.head(rank).cwiseSqrt().cwiseInverse().asDiagonal());
@@ -37,7 +40,11 @@ Matrix leading_factor(const Gram& gram) {
 }  // namespace
 
 KernelOperator::KernelOperator(const Gram& gram, Precision precision, double bytes)
-    : gram_(gram), precision_(precision), tiles_(lower_tiles(gram.panels())) {
+    : gram_(gram),
+      precision_(precision),
+      tiles_(lower_tiles(gram.panels())),
+      places_(gram.panels(), gram.panels()) {
+  for (Index place = 0; const auto& [row, col] : tiles_) places_(row, col) = place++;
   if (precision == Precision::float64) {
     store(doubles_, bytes);
     return;
@@ -57,10 +64,30 @@ KernelOperator::KernelOperator(const Gram& gram, Precision precision, double byt
 void KernelOperator::split(const Matrix& L) {
   if (L.size() == 0) return;
   thin_ = padded(L, gram_.panels() * kTile, L.cols());
-  minus_thin_.resize(gram_.panels() * L.cols(), kTile);
+  transposed_.resize(gram_.panels() * L.cols(), kTile);
   for (Index panel = 0; panel < gram_.panels(); ++panel) {
-    minus_thin_.middleRows(panel * L.cols(), L.cols()) =
-        -thin_.middleRows(panel * kTile, kTile).transpose();
+    transposed_.middleRows(panel * L.cols(), L.cols()) =
+        thin_.middleRows(panel * kTile, kTile).transpose();
+  }
+}
+
+void KernelOperator::add_thin_tile(Index row, Index col, double sign, double* out) const {
+  const Index rank = thin_.cols();
+  if (rank == 0) return;
+  const Matrix left = sign * thin_.middleRows(row * kTile, kTile);
+  simd::multiply_add<double>({left.data(), rank, 1}, &transposed_(col * rank, 0), kTile, kTile,
+                             rank, kTile, out, kTile);
+}
+
+void KernelOperator::tile(Index row, Index col, double* out) const {
+  const Index place = places_(row, col);
+  if (place >= stored_) {
+    gram_.square(row, col, out);
+  } else if (precision_ == Precision::float64) {
+    std::copy_n(doubles_.data() + place * kArea, kArea, out);
+  } else {
+    std::copy_n(singles_.data() + place * kArea, kArea, out);
+    add_thin_tile(row, col, 1, out);
   }
 }
 
@@ -73,10 +100,7 @@ void KernelOperator::compute_tile(Index index, T* out) const {
     thread_local const Buffer<double> scratch(kArea);
     double* exact = scratch.data();
     gram_.square(row, col, exact);
-    if (const Index rank = thin_.cols(); rank > 0) {
-      simd::multiply_add<double>({&thin_(row * kTile, 0), rank, 1}, &minus_thin_(col * rank, 0),
-                                 kTile, kTile, rank, kTile, exact, kTile);
-    }
+    add_thin_tile(row, col, -1, exact);
     // Tiny values would make subnormal products, which are a hundred times slower on some CPUs.
 #pragma omp simd
     for (Index i = 0; i < kArea; ++i) {
@@ -114,7 +138,7 @@ Matrix KernelOperator::multiply(const Buffer<T>& storage, const MatrixView& V) c
       if (t >= stored_) compute_tile(t, tile);
       const Index top = tiles_[t].first * kTile;
       const Index left = tiles_[t].second * kTile;
-      const Index height = std::min(kTile, round_up(size() - top, 24));
+      const Index height = std::min(kTile, round_up(size() - top, kBlockRows));
       const std::span<const T> next(tile + kArea, t + 1 < stored_ ? kArea : 0);
       simd::multiply_add<T>({tile, kTile, 1}, &input(left, 0), cols, height, kTile, cols,
                             &sum(top, 0), cols, next.first(next.size() / 2));
@@ -127,7 +151,7 @@ Matrix KernelOperator::multiply(const Buffer<T>& storage, const MatrixView& V) c
 
   Matrix result(V.rows(), V.cols());
   parallel_ranges(
-      V.rows(), kTile, volume(20, V.size()),
+      V.rows(), kTile, streamed(volume(20, V.size())),
       [&](Index first, Index size) {
         auto out = result.middleRows(first, size);
         out.setZero();

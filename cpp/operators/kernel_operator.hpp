@@ -7,6 +7,8 @@ namespace mtritc {
 
 enum class Precision : std::uint8_t { float32, float64 };
 
+constexpr Index entry_bytes(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
+
 /// V ↦ K V for the centres' own kernel matrix. It stores as many tiles of one triangle as fit in
 /// `bytes`, and computes the others again in every product. Values are always computed in float64;
 /// `precision` is what they are rounded to, and multiplied in, within one tile.
@@ -22,11 +24,15 @@ class KernelOperator {
   [[nodiscard]] Precision precision() const { return precision_; }
   [[nodiscard]] Matrix apply(const MatrixView& V) const;
 
+  /// Writes the tile (row, col ≤ row) of K as `apply` sees it, and as Gram::square would.
+  void tile(Index row, Index col, double* out) const;
+
   /// The Frobenius norm of what is rounded, over that of K.
   [[nodiscard]] double rounded_share() const { return rounded_share_; }
 
  private:
   void split(const Matrix& L);
+  void add_thin_tile(Index row, Index col, double sign, double* out) const;
   template <class T>
   void compute_tile(Index index, T* out) const;
   template <class T>
@@ -37,9 +43,10 @@ class KernelOperator {
   const Gram& gram_;
   Precision precision_;
   std::vector<std::pair<Index, Index>> tiles_;
+  IndexMatrix places_;  // of each tile in `tiles_`
   Index stored_ = 0;
   Matrix thin_;        // L, padded to whole tiles. It may have no columns.
-  Matrix minus_thin_;  // −Lᵀ, a tile's columns at a time
+  Matrix transposed_;  // Lᵀ, a tile's columns at a time
   double rounded_share_ = 1;
   Buffer<float> singles_;
   Buffer<double> doubles_;

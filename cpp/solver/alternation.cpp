@@ -9,6 +9,31 @@
 namespace mtritc {
 namespace {
 
+// A direction is on its way to zero once it pays less than a share of its column's cost, and has
+// shrunk to a share of its plain fit. One that survives under λ2 pays at least ⅔. Under the
+// Frobenius penalty alone, a survivor may barely pay, and be very small.
+struct Vanishing {
+  double paid;
+  double shrunk;
+};
+constexpr Vanishing kSparseVanishing{0.4, 0.1};
+constexpr Vanishing kFrobeniusVanishing{0.999, 1e-4};
+
+// Momentum starts when a step is more than this share of the one before.
+constexpr double kSlowRate = 0.6;
+
+// After this many rounds without a restart, the steps' ratio no longer tells what is left.
+constexpr Index kLongMomentum = 5;
+
+// An extrapolated U whose squared singular values span more than this has lost a direction.
+constexpr double kLostRank = 1e-12;
+
+// What is left of the way is taken as at most this many times the last step.
+constexpr double kMostStepsLeft = 20;
+
+// A trial is hopeless if its rival is more than this many rounds of its present gain away.
+constexpr double kHopelessRounds = 200;
+
 double relative_change(const Matrix& from, const Matrix& to) {
   return to.size() == 0 ? 0 : (to - from).norm() / std::max(to.norm(), 1e-150);
 }
@@ -29,16 +54,14 @@ void Alternation::move_to(Matrix U) {
 
 Vector Alternation::gains() const { return moments_.cross.cwiseProduct(U_).colwise().sum(); }
 
-/// A direction that is shrunk to a tenth, and pays for little of its column, is on its way to zero.
 void Alternation::drop_vanishing() {
   const Vector lengths = column_lengths(U_);
   const Vector gain = gains();
   Indices alive;
   for (Index j = 0; j < rank(); ++j) {
     const double kept = lengths[j] * lengths[j] * moments_.loss(j, j);
-    const double share = penalty_.lambda2 > 0 ? 0.4 : 0.999;
-    const double shrunk = penalty_.lambda2 > 0 ? 0.1 : 1e-4;
-    if (gain[j] > share * penalty_.cost(lengths[j]) || kept > shrunk * gain[j]) alive.push_back(j);
+    const auto [paid, shrunk] = penalty_.lambda2 > 0 ? kSparseVanishing : kFrobeniusVanishing;
+    if (gain[j] > paid * penalty_.cost(lengths[j]) || kept > shrunk * gain[j]) alive.push_back(j);
   }
   if (std::ssize(alive) == rank()) return;
   U_ = Matrix(U_(Eigen::all, alive));
@@ -61,26 +84,26 @@ Round Alternation::take_round() {
 
   const Index rounds = std::ssize(history_);
   const bool slow =
-      rounds > 2 && history_[rounds - 1].latent_step > 0.6 * history_[rounds - 2].latent_step;
-  if ((slow || streak_ > 0) && behind_.cols() == rank() && U.cols() == rank()) {
-    const Matrix velocity = U - product(behind_, rotation);
+      rounds > 2 && history_[rounds - 1].latent_step > kSlowRate * history_[rounds - 2].latent_step;
+  if ((slow || momentum_rounds_ > 0) && previous_.cols() == rank() && U.cols() == rank()) {
+    const Matrix velocity = U - product(previous_, rotation);
     const double before = objective_;
     if (velocity.cwiseProduct(U - product(U_, rotation)).sum() > 0) {
-      const auto streak = static_cast<double>(++streak_);
-      gathered_ = gathered_ || streak_ > 5;
-      const Matrix ahead = U + (streak + 1) / (streak + 4) * velocity;
+      const auto k = static_cast<double>(++momentum_rounds_);
+      slow_valley_ = slow_valley_ || momentum_rounds_ > kLongMomentum;
+      const Matrix ahead = U + (k + 1) / (k + 4) * velocity;  // Nesterov's weights
       const auto [squares, turn] = symmetric_eigen(inner(ahead, ahead));
-      if (squares.minCoeff() > 1e-12 * squares[0]) {
+      if (squares.minCoeff() > kLostRank * squares[0]) {
         move_to(product(ahead, turn));
-        behind_ = product(U, turn);
+        previous_ = product(U, turn);
         if (objective_ <= before) {
           return {objective_, structure_step, relative_change(product(rebalanced, turn), Z_)};
         }
       }
     }
   }
-  streak_ = 0;
-  behind_ = U;
+  momentum_rounds_ = 0;
+  previous_ = U;
   move_to(std::move(U));
   return {objective_, structure_step, relative_change(rebalanced, Z_)};
 }
@@ -91,11 +114,15 @@ bool Alternation::converge(double tolerance, Index max_rounds, double stall, dou
     const Index rounds = std::ssize(history_);
     if (rounds > 0) {
       const double step = history_.back().latent_step;
-      const double rate = rounds > 1 && !gathered_ ? step / history_[rounds - 2].latent_step : 1;
-      if (step == 0 || step <= tolerance * std::clamp(1 - rate, 0.05, 1.0)) return true;
+      const double rate = rounds > 1 && !slow_valley_ ? step / history_[rounds - 2].latent_step : 1;
+      if (step == 0 || step <= tolerance * std::clamp(1 - rate, 1 / kMostStepsLeft, 1.0))
+        return true;
     }
-    if (streak_ > 4 && history_[rounds - 5].objective - objective_ < stall) return true;
-    if (rounds > 1 && objective_ - rival > 200 * (history_[rounds - 2].objective - objective_))
+    if (momentum_rounds_ >= kLongMomentum &&
+        history_[rounds - kLongMomentum].objective - objective_ < stall)
+      return true;
+    if (rounds > 1 &&
+        objective_ - rival > kHopelessRounds * (history_[rounds - 2].objective - objective_))
       return true;
     if (rounds >= max_rounds) return false;
     history_.push_back(take_round());

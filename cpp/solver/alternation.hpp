@@ -14,7 +14,7 @@ struct Round {
 };
 
 /// The paper's alternation on the reduced problem, with rebalancing between its two steps.
-/// When it slows down, it gathers Nesterov's momentum, and keeps it while the objective falls.
+/// When it slows down, it takes Nesterov's momentum, with a restart whenever the objective rises.
 /// Between rounds U has orthogonal columns, and Z is the A-step's answer for that U.
 class Alternation {
  public:
@@ -53,9 +53,10 @@ class Alternation {
   Moments moments_;
   double objective_ = 0;
   std::vector<Round> history_;
-  Matrix behind_;          // where the last round would have ended without momentum, or empty
-  Index streak_ = 0;       // rounds since the momentum last started
-  bool gathered_ = false;  // a long streak has shown that small steps do not mean the end is near
+  Matrix previous_;            // the last iterate before its extrapolation, or empty
+  Index momentum_rounds_ = 0;  // since the last restart
+  bool slow_valley_ =
+      false;  // momentum has run long, so small steps do not mean that the end is near
 };
 
 }  // namespace mtritc

@@ -9,6 +9,14 @@
 namespace mtritc {
 namespace {
 
+// The Krylov space has at least this many blocks and this many columns. That ranks directions well
+// enough, and the alternation corrects the rest.
+constexpr Index kLeastBlocks = 3;
+constexpr Index kLeastColumns = 64;
+
+// Where G has run out of range, this little noise supplies new directions.
+constexpr double kNoise = 1e-10;
+
 Matrix solve_at(const Reduced& problem, double ridge, const Matrix& right) {
   return problem.H.solve(Vector::Constant(right.cols(), ridge), right);
 }
@@ -22,9 +30,8 @@ Matrix krylov_space(const Reduced& problem, const Matrix& U, double ridge, Index
   Matrix block = random_matrix(U.rows(), width, random);
   for (Index done = U.cols(); done < basis.cols(); done += width) {
     block = inner(problem.R, solve_at(problem, ridge, product(problem.R, block)));
-    // Where G has run out of range, this little noise supplies new directions.
     const double size = std::max(block.cwiseAbs().maxCoeff(), 1e-300);
-    block = block / size + 1e-10 * random_matrix(U.rows(), width, random);
+    block = block / size + kNoise * random_matrix(U.rows(), width, random);
     for (int pass = 0; pass < 2; ++pass) {
       add_product(block, basis.leftCols(done), -inner(basis.leftCols(done), block));
       block = thin_qr(block).Q;
@@ -37,7 +44,7 @@ Matrix krylov_space(const Reduced& problem, const Matrix& U, double ridge, Index
 }  // namespace
 
 Matrix leading_directions(const Reduced& problem, const Matrix& U, double ridge, Index count) {
-  const Index blocks = std::max<Index>(3, 64 / count);
+  const Index blocks = std::max(kLeastBlocks, kLeastColumns / count);
   const Matrix space = U.rows() - U.cols() > blocks * count
                            ? krylov_space(problem, U, ridge, count, blocks)
                            : orthogonal_complement(U);

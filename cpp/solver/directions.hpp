@@ -1,5 +1,5 @@
-// At one ridge, a unit direction u among the targets gains uᵀ G u, where G = Rᵀ (H + ridge · I)⁻¹
-// R.
+// At one ridge, a unit direction u among the targets gains uᵀ G u, where
+// G = Rᵀ (H + ridge · I)⁻¹ R.
 #pragma once
 
 #include "bases/reduced.hpp"

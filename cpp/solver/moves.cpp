@@ -1,8 +1,7 @@
 #include "solver/moves.hpp"
 
-#include <numeric>
-
 #include "linalg/products.hpp"
+#include "linalg/statistics.hpp"
 #include "solver/directions.hpp"
 
 namespace mtritc {
@@ -13,26 +12,30 @@ namespace {
 constexpr double kWorthAdding = 0.6;
 constexpr double kWorthDropping = 3;
 
-Indices descending(const Vector& values) {
-  Indices order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](Index a, Index b) { return values[a] > values[b]; });
-  return order;
-}
+// The scan takes an octave a step, from this far below the start's ridge to as far above H's norm.
+// It has at least three steps, and no more than float64 resolves.
+constexpr double kScanMargin = 30;
+constexpr double kLeastScanRange = 8;
+constexpr double kMostScanRange = 1e18;
 
-Matrix side_by_side(const Matrix& left, const MatrixView& right) {
-  Matrix both(left.rows(), left.cols() + right.cols());
-  both << left, right;
-  return both;
-}
+// A peak of the scan between these multiples of a column's length is the one that it is already on.
+constexpr double kSameShorter = 0.6;
+constexpr double kSameLonger = 1.6;
+
+// A peak is interpolated, so it is tried even if it falls short by this share of its cost.
+constexpr double kPeakSlack = 0.02;
+
+// Directions are sought at least this many at a time, for as long as this share of them pays.
+constexpr Index kLeastBatch = 32;
+constexpr double kFullBatch = 0.75;
 
 }  // namespace
 
 Moves::Moves(const Reduced& problem, const Penalty& penalty, double start_norm)
     : problem_(problem), penalty_(penalty) {
-  const double strongest = 30 * problem.H.norm();
-  const double weakest =
-      std::clamp(penalty.ridge(penalty.length(start_norm)) / 30, 1e-18 * strongest, strongest / 8);
+  const double strongest = kScanMargin * problem.H.norm();
+  const double weakest = std::clamp(penalty.ridge(penalty.length(start_norm)) / kScanMargin,
+                                    strongest / kMostScanRange, strongest / kLeastScanRange);
   const auto count = static_cast<Index>(std::log2(strongest / weakest)) + 1;
   ridges_ = Vector::LinSpaced(count, std::log(weakest), std::log(strongest)).array().exp();
   lengths_ = (penalty.lambda1 / ridges_.array()).sqrt();
@@ -51,9 +54,9 @@ std::optional<Matrix> Moves::retune(const Alternation& state) const {
       const double factor = lengths_[i] / lengths[j];
       const double rise = net(i, j) - net(i - 1, j);
       const double fall = net(i, j) - net(i + 1, j);
-      if (rise <= 0 || fall <= 0 || (0.6 < factor && factor < 1.6)) continue;
+      if (rise <= 0 || fall <= 0 || (kSameShorter < factor && factor < kSameLonger)) continue;
       const double peak = net(i, j) + (rise - fall) * (rise - fall) / (8 * (rise + fall));
-      if (peak + 0.02 * costs_[i] <= best) continue;
+      if (peak + kPeakSlack * costs_[i] <= best) continue;
       best = peak;
       factors[j] = factor;
     }
@@ -88,13 +91,17 @@ std::optional<Matrix> Moves::add(const Alternation& state, Index count, Index ma
   return side_by_side(strongest(state, max_rank - count), offers.U.leftCols(count));
 }
 
+Moves::Offers Moves::unused(const Matrix& U, Index count) const {
+  return offered(U, U.cols() > 0 ? last_ridge(U) : ridges_[ridges_.size() / 2], count);
+}
+
 Matrix Moves::promising(double ridge) const {
   Matrix U(problem_.R.cols(), 0);
   while (U.cols() < U.rows()) {
-    const Offers offers = offered(U, ridge, std::max<Index>(32, U.cols() / 2));
+    const Offers offers = offered(U, ridge, std::max(kLeastBatch, U.cols() / 2));
     const Index count = offers.count_above(1);
     U = side_by_side(U, offers.U.leftCols(count));
-    if (4 * count < 3 * offers.U.cols()) break;
+    if (volume(count) < volume(kFullBatch, offers.U.cols())) break;
     ridge = last_ridge(U);
   }
   return U;

@@ -31,7 +31,6 @@ class Moves {
   /// The `count` directions that do the most.
   [[nodiscard]] Matrix strongest(const Alternation& state, Index count) const;
 
- private:
   /// Unused directions at their best lengths, in the order of their highest gain over cost.
   struct Offers {
     Matrix U;
@@ -39,6 +38,11 @@ class Moves {
     double ridge = 0;  // at which the first has that ratio
     [[nodiscard]] Index count_above(double ratio) const { return (ratios.array() > ratio).count(); }
   };
+
+  /// The best `count` directions that are orthogonal to U's columns.
+  [[nodiscard]] Offers unused(const Matrix& U, Index count) const;
+
+ private:
   [[nodiscard]] Offers offered(const Matrix& U, double ridge, Index count) const;
 
   /// The ridge of the shortest column, within the scan.

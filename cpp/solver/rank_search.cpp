@@ -12,6 +12,19 @@ constexpr Index kManyTargets = 96;  // above this, a search does not start from 
 // that far.
 constexpr Index kMoveWork = 400'000;
 
+// With many targets, the first directions are sought at this multiple of the start's ridge, which
+// is nearer to where the leading ones end.
+constexpr double kFirstRidge = 100;
+
+// Moves are compared at this tolerance on Z. The objective's error is about its square, so a move
+// must gain kMargin of the objective, and more than the rounding of the total.
+constexpr double kRough = 2e-3;
+constexpr double kMargin = 2e-6;
+constexpr double kTotalRounding = 1e-13;
+
+// The objective is smooth in a high rank, so a move first takes one direction for this many.
+constexpr Index kRankAStride = 12;
+
 /// The lowest minimum that the moves lead to, roughly converged.
 Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
                          const SearchOptions& options) {
@@ -19,15 +32,17 @@ Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
   const Moves moves(problem, penalty, options.start_norm);
   const double length = penalty.length(options.start_norm);
   Alternation state(problem, penalty,
-                    targets > kManyTargets ? moves.promising(100 * penalty.ridge(length))
+                    targets > kManyTargets ? moves.promising(kFirstRidge * penalty.ridge(length))
                                            : Matrix(length * Matrix::Identity(targets, targets)));
 
-  const double rough = std::max(options.tolerance, 2e-3);  // the objective's error is its square
+  const double rough = std::max(options.tolerance, kRough);
   if (state.rank() > options.max_rank) {
     state.converge(rough, options.max_rounds);
     state = Alternation(problem, penalty, moves.strongest(state, options.max_rank));
   }
-  const auto margin = [&] { return 2e-6 * std::abs(state.objective()) + 1e-13 * problem.total; };
+  const auto margin = [&] {
+    return kMargin * std::abs(state.objective()) + kTotalRounding * problem.total;
+  };
   Index work = 0;
   const auto improves = [&](const std::optional<Matrix>& U) {
     if (!U) return false;
@@ -39,13 +54,13 @@ Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
     state.adopt(std::move(trial));
     return true;
   };
-  // The objective is smooth in a high rank, so there the moves take several directions at once.
+  if (options.guess && state.converge(rough, options.max_rounds, margin())) improves(options.guess);
   Index stride = 0;
   while (state.converge(rough, options.max_rounds, margin()) &&
          std::ssize(state.history()) < options.max_rounds) {
     if (improves(moves.retune(state))) continue;
     if (work >= kMoveWork) break;
-    if (stride == 0) stride = std::max<Index>(1, state.rank() / 12);
+    if (stride == 0) stride = std::max<Index>(1, state.rank() / kRankAStride);
     if (improves(moves.drop(state, stride)) ||
         improves(moves.add(state, std::min(stride, options.max_rank), options.max_rank)))
       continue;

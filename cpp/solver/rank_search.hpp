@@ -1,6 +1,8 @@
 // The objective is not convex: it has local minima of different ranks.
 #pragma once
 
+#include <optional>
+
 #include "solver/alternation.hpp"
 
 namespace mtritc {
@@ -11,6 +13,7 @@ struct SearchOptions {
   double tolerance;   ///< on Z, relatively
   double start_norm;  ///< a generous guess at the fit's norm in K's space: it sets the first ridge
   const Matrix* start = nullptr;  ///< if set, the alternation goes on from this U, with no search
+  std::optional<Matrix> guess = {};  ///< a U from elsewhere, which the search tries as a move
 };
 
 struct Minimum {

@@ -4,12 +4,19 @@
 #include "linalg/small.hpp"
 
 namespace mtritc {
+namespace {
+
+// Columns whose cosines are below this are orthogonal but for rounding.
+constexpr double kOrthogonal = 1e-11;
+
+// A direction with this share of the first one's squared norm is rounding.
+constexpr double kNegligibleSquare = 1e-20;
+
+}  // namespace
 
 Moments moments_of(const Reduced& problem, const MatrixView& Z) {
   return {inner(problem.R, Z), inner(Z, problem.H.apply(Z)), inner(Z, Z)};
 }
-
-Vector column_lengths(const MatrixView& U) { return U.colwise().norm(); }
 
 double objective(double total, const Moments& moments, const MatrixView& U,
                  const Penalty& penalty) {
@@ -38,7 +45,7 @@ Matrix solve_latent(const Reduced& problem, const MatrixView& U, double lambda1)
   const Matrix gram = inner(U, U);
   const Vector scales = gram.diagonal().cwiseSqrt().cwiseInverse();
   const Matrix cosines = scales.asDiagonal() * gram * scales.asDiagonal();
-  if (cosines.isIdentity(1e-11))
+  if (cosines.isIdentity(kOrthogonal))
     return solve_columns(U, gram.diagonal());  // as rebalancing left it
   const auto [g, E] = symmetric_eigen(gram);
   return product(solve_columns(product(U, E), g), E.transpose());
@@ -50,7 +57,7 @@ Rebalanced rebalance(const Moments& moments, const MatrixView& U, const Penalty&
   const auto [Q, R] = thin_qr(U);
   const auto [squares, E] = symmetric_eigen(product(R, product(moments.norm, R.transpose())));
   Index rank = 0;
-  while (rank < squares.size() && squares[rank] > 1e-20 * squares[0]) ++rank;
+  while (rank < squares.size() && squares[rank] > kNegligibleSquare * squares[0]) ++rank;
   const Vector t = squares.head(rank).unaryExpr(
       [&](double square) { return penalty.length(std::sqrt(square)); });
   return {product(Q, E.leftCols(rank)) * t.asDiagonal(),

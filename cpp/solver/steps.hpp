@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bases/reduced.hpp"
+#include "linalg/products.hpp"
 #include "solver/penalty.hpp"
 
 namespace mtritc {
@@ -13,9 +14,6 @@ struct Moments {
   Matrix norm;   ///< ZᵀZ, k × k
 };
 Moments moments_of(const Reduced& problem, const MatrixView& Z);
-
-/// The length of each column.
-Vector column_lengths(const MatrixView& U);
 
 /// Eq. (16), where `total` is the weighted ‖Y‖².
 double objective(double total, const Moments& moments, const MatrixView& U, const Penalty& penalty);

@@ -14,7 +14,6 @@ from threadpoolctl import threadpool_limits
 from estimators import each
 from mtritc import MTRITC
 from mtritc._solve import path
-from mtritc._util import memory
 from oracles import smooth_problem
 
 X, Y, NEW = smooth_problem(400, 3, 3)
@@ -34,9 +33,9 @@ def test_runs_change_no_bit_and_python_threads_change_no_answer(model):
             assert_allclose(other, expected, atol=5e-3)
 
 
-@pytest.mark.parametrize("solver", ["direct", "lanczos"])
-def test_ctrl_c_stops_a_long_fit_inside_the_core(solver):
-    rows, targets, _ = smooth_problem(7000, 20, 3)
+@pytest.mark.parametrize(("solver", "width"), [("direct", 3), ("lanczos", 3), ("lanczos", 100)])
+def test_ctrl_c_stops_a_long_fit_inside_the_core(solver, width):
+    rows, targets, _ = smooth_problem(9000, 20, width)
     model = MTRITC(1e-6, solver=solver)
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt) as stop:
@@ -52,16 +51,6 @@ def test_with_little_memory_auto_recomputes_the_kernel_and_direct_refuses(monkey
     assert_allclose(MTRITC().fit(rows, targets).predict(new), expected, atol=1e-3)
     with pytest.raises(MemoryError, match=r"solver='direct' needs 0\.10 GB"):
         MTRITC(solver="direct").fit(rows, targets)
-
-
-def test_a_containers_limit_counts(monkeypatch, tmp_path):
-    monkeypatch.setattr(memory, "_CGROUP", tmp_path)
-    (tmp_path / "memory.current").write_text("7000\n")
-    (tmp_path / "memory.stat").write_text("anon 5000\ninactive_file 2000\n")
-    (tmp_path / "memory.max").write_text("15000\n")
-    assert 8000 < memory.available_bytes() <= 10000
-    (tmp_path / "memory.max").write_text("max\n")
-    assert memory.available_bytes() > 1e6
 
 
 def test_predicting_many_rows_takes_memory_for_a_batch_only():

@@ -15,6 +15,15 @@ from mtritc._util.types import Array, Indices
 
 EXACT_ROWS = 60_000  # past this, an exact fit takes minutes, and "auto" turns to landmarks
 
+# Up to these sizes the direct solver is the quicker. An iterative one needs a few hundred columns,
+# and twice that for many targets. With gaps in Y it must start again for each guess at them. One
+# plain ridge is a single Cholesky solve, where Lanczos would take about twenty blocks.
+_DIRECT_ROWS = 250
+_FEW_TARGETS = 32
+_DIRECT_ROWS_WITH_MANY = 650
+_DIRECT_ROWS_WITH_GAPS = 8000
+_RIDGE_ROWS_A_TARGET = 20
+
 
 class Penalty(NamedTuple):
     """λ1 tr(BᵀKB) + Σⱼ (λ2 ‖uⱼ‖ + frobenius ‖uⱼ‖²). With only λ1, U stays the identity."""
@@ -91,11 +100,12 @@ def choose_solver(
     }
     solver = options.solver
     if solver == "auto":
-        # Lanczos takes a few dozen blocks, so with wide blocks it spans everything anyway. With
-        # gaps in Y it must start again for each guess at them. One plain ridge is solved directly
-        # in a tenth of the usual time, but Lanczos then needs fewer blocks too.
-        blocks = 20 if one_ridge else 30 if width > 32 else 0
-        small = rows <= max(8000 if gaps else 250, blocks * width)
+        if gaps:
+            small = rows <= _DIRECT_ROWS_WITH_GAPS
+        elif one_ridge:
+            small = rows <= max(_DIRECT_ROWS, _RIDGE_ROWS_A_TARGET * width)
+        else:
+            small = rows <= (_DIRECT_ROWS if targets <= _FEW_TARGETS else _DIRECT_ROWS_WITH_MANY)
         exact = ["direct", "lanczos"] if small else ["lanczos"] if rows <= EXACT_ROWS else []
         fitting = [name for name in [*exact, "nystrom"] if needs[name] <= memory]
         solver = fitting[0] if fitting else min(needs, key=needs.__getitem__)

@@ -1,0 +1,71 @@
+#include "fit/accuracy.hpp"
+
+#include "linalg/products.hpp"
+
+namespace mtritc {
+namespace {
+
+// A prediction is a weighted sum of the training targets, so its error is the same sum of the
+// residuals. Those weights grow as the ridge weakens. kGain / ridge^¼, and no less than
+// kGain · kLeastGrowth, covers the largest among thousands of held-out rows on every data set that
+// was tried.
+constexpr double kGain = 3;
+constexpr double kLeastGrowth = 1.3;
+
+// Rounding is spread over all directions, so it harms predictions less than a residual of its size.
+constexpr double kRoundingHarm = 0.5;
+
+}  // namespace
+
+RidgeSystems systems_of(const Matrix& U, const Penalty& penalty) {
+  const Vector reciprocals = column_lengths(U).cwiseInverse();
+  return {U * reciprocals.asDiagonal(), penalty.lambda1 * reciprocals.cwiseAbs2()};
+}
+
+std::vector<Fit> fit_structures(const Path& path, const Reduced& problem, const Matrix* guess) {
+  return path.solve(problem, [](const Matrix&, const Matrix&) { return Matrix(); }, guess);
+}
+
+void set_coefficients(const Path& path, std::vector<Fit>& fits,
+                      const std::function<Matrix(const RidgeSystems&)>& solutions) {
+  constexpr Index kBatch = 48;  // columns enough to hide the reading of the basis
+  for (Index first = 0, end = 0; first < std::ssize(fits); first = end) {
+    std::vector<RidgeSystems> batch;
+    for (Index count = 0; end < std::ssize(fits); ++end) {
+      count += fits[end].U.cols();
+      if (count > kBatch && end > first) break;
+      batch.push_back(systems_of(fits[end].U, path.penalties[end]));
+    }
+    const RidgeSystems systems = joined(batch);
+    const Matrix solved = systems.size() > 0 ? solutions(systems) : Matrix(path.Y.rows(), 0);
+    for (Index i = first, col = 0; i < end; col += fits[i++].U.cols()) {
+      const Vector reciprocals = column_lengths(fits[i].U).cwiseInverse();
+      fits[i].B = solved.middleCols(col, reciprocals.size()) * reciprocals.asDiagonal();
+      require_finite(fits[i]);
+    }
+  }
+}
+
+double prediction_error(const Path& path, const RidgeSystems& systems, const MatrixView& gram) {
+  if (systems.ridges.size() == 0) return 0;
+  const Vector gains =
+      kGain * (path.ridge_unit() / systems.ridges.array()).sqrt().sqrt().max(kLeastGrowth);
+  const Matrix loadings = systems.directions * gains.asDiagonal();
+  const double square = product(loadings, gram).cwiseProduct(loadings).rowwise().sum().maxCoeff();
+  const double mean_square = path.total / static_cast<double>(path.Y.cols());
+  return std::sqrt(std::abs(square) / mean_square) / path.options.tolerance;
+}
+
+Verified verify(const Path& path, Fit& fit, double unfinished) {
+  Matrix residuals = path.check(fit).residual * column_lengths(fit.U).cwiseInverse().asDiagonal();
+  const Matrix gram = inner(residuals, path.M.diagonal().cwiseInverse().asDiagonal() * residuals);
+  const double whole =
+      prediction_error(path, systems_of(fit.U, path.penalties[path.weakest]), gram);
+  const double rounding =
+      kRoundingHarm * std::sqrt(std::max(0.0, whole * whole - unfinished * unfinished));
+  const bool accurate =
+      std::isfinite(whole) && std::hypot(std::min(unfinished, whole), rounding) <= 1;
+  return {std::move(residuals), rounding, accurate};
+}
+
+}  // namespace mtritc

@@ -1,0 +1,40 @@
+// What the iterative solvers share: a fit as ridge systems, and how far their residuals leave its
+// predictions from those of the exact minimum. Errors are in units of the tolerance.
+#pragma once
+
+#include "bases/subspace.hpp"
+#include "fit/path.hpp"
+
+namespace mtritc {
+
+/// An iteration aims at this error, which leaves the rest of the tolerance to rounding.
+constexpr double kErrorGoal = 0.9;
+
+/// A column of U of length t is the system of its direction at the ridge λ1/t², and B's column is
+/// that system's solution over t.
+RidgeSystems systems_of(const Matrix& U, const Penalty& penalty);
+
+/// A fit for each penalty from the reduced problem, but with no B yet.
+std::vector<Fit> fit_structures(const Path& path, const Reduced& problem,
+                                const Matrix* guess = nullptr);
+
+/// Sets every fit's B. `solutions` is given the systems of several fits at once, so that a pass
+/// over the basis serves them all.
+void set_coefficients(const Path& path, std::vector<Fit>& fits,
+                      const std::function<Matrix(const RidgeSystems&)>& solutions);
+
+/// The largest error of a prediction at a new point that the residuals of `systems` leave.
+/// `gram` has their inner products under M⁻¹.
+double prediction_error(const Path& path, const RidgeSystems& systems, const MatrixView& gram);
+
+/// A fit's residuals under the exact K, and their error.
+struct Verified {
+  Matrix residuals;  ///< of its systems
+  double rounding;   ///< the error that the stored K hid
+  bool accurate;
+};
+
+/// Checks the weakest penalty's fit, whose error under the stored K is `unfinished`.
+Verified verify(const Path& path, Fit& fit, double unfinished);
+
+}  // namespace mtritc

@@ -1,0 +1,139 @@
+#include "fit/forecast.hpp"
+
+#include "fit/accuracy.hpp"
+#include "fit/costs.hpp"
+#include "linalg/products.hpp"
+#include "linalg/small.hpp"
+
+namespace mtritc {
+namespace {
+
+// Relative to T's norm: the weakest ridge that float64 resolves, and one at which nothing is
+// fitted.
+constexpr double kWeakestRidge = 1e-15;
+constexpr double kVanishingRidge = 1e3;
+
+// The leading ridge is followed until it changes by less than this ratio.
+constexpr double kSettled = 1.1;
+constexpr int kMostTurns = 100;
+
+// The relative error of an entry of K V, with its sums, as measured.
+constexpr double kRoundingInFloat32 = 1e-7;
+constexpr double kRoundingInFloat64 = 4e-16;
+
+// Until the run has cost this share of a factor, it is cheap to let its forecasts improve.
+constexpr double kProbeShare = 0.07;
+
+// By then the ridge has seldom further to fall than this.
+constexpr double kDeepestFall = 1.0 / 3;
+
+/// The mean of T's diagonal over the block that ends at `size`: the middle of the spectrum that the
+/// basis had not yet taken.
+double level_at(const Lanczos& lanczos, Index size) {
+  return lanczos.T().columns.col(0).segment(size - lanczos.width(), lanczos.width()).mean();
+}
+
+/// The size at which the error will have fallen to 1.
+///
+/// A step on a spectrum [0, 2 level] divides the residual by exp(acosh(1 + now.ridge / level)). The
+/// level falls as a power of the size, which is taken from the run's last doubling.
+double final_size(const Lanczos& lanczos, const Forecast& earlier, const Forecast& now,
+                  double rows) {
+  constexpr double kLeastPower = 1.5;  // early steps understate it
+  const auto width = static_cast<double>(lanczos.width());
+  const auto size = static_cast<double>(now.size);
+  const double level = std::max(level_at(lanczos, now.size), 1e-300);
+  const double growth = size / static_cast<double>(earlier.size);
+  const double power =
+      std::max(kLeastPower, std::log(level_at(lanczos, earlier.size) / level) / std::log(growth));
+  // On a spectrum that stays away from zero, the rate so far is the better guide.
+  const double observed =
+      std::log(earlier.error / now.error) * width / static_cast<double>(now.size - earlier.size);
+  double end = size;
+  for (double left = std::log(now.error); left > 0 && end < rows; end += width) {
+    left -= std::max(observed, std::acosh(1 + now.ridge / level * std::pow(end / size, power)));
+  }
+  return end;
+}
+
+}  // namespace
+
+Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double cap) {
+  const Penalty& penalty = path.penalties[path.weakest];
+  const auto ridge_at = [&](const Penalty& at, double square) {
+    return at.ridge(at.length(std::sqrt(std::abs(square))));
+  };
+  const double norm = lanczos.T().columns.col(0).maxCoeff();
+  const Matrix G = lanczos.G();
+  ridge = std::clamp(std::min(ridge, cap), kWeakestRidge * norm, norm / kWeakestRidge);
+  Matrix X;
+  Vector squares = Vector::Ones(1);  // of the directions' norms in K's space: XᵀTX's eigenvalues
+  for (int turn = 0; turn < kMostTurns; ++turn) {
+    auto solved = lanczos.T().solve(ridge, G);
+    if (!solved) {  // rounding has made T indefinite by more than the ridge
+      ridge = 10 * ridge + 1e-100;
+      continue;
+    }
+    X = std::move(*solved);
+    if (!penalty.learns_structure()) break;
+    squares = symmetric_eigen(inner(X, G - ridge * X)).values;
+    const double next = std::min(cap, ridge_at(penalty, squares[0]));
+    const bool settled = next < kSettled * ridge && next > ridge / kSettled;
+    if (settled || next > kVanishingRidge * norm || next < kWeakestRidge * norm) break;
+    ridge = next;
+  }
+  require(X.size() > 0, "The kernel matrix is not positive semi-definite.");
+
+  // A stronger ridge leaves a direction less norm, which makes its ridge stronger still.
+  constexpr double kFeedback = 1.5;
+  double strongest = ridge;
+  for (const Penalty& other : path.penalties) {
+    const double ratio = ridge_at(other, squares[squares.size() - 1]) / ridge;
+    strongest =
+        std::max(strongest, ridge * std::pow(ratio, penalty.learns_structure() ? kFeedback : 1));
+  }
+  strongest = std::max(ridge, std::min(strongest, path.ridge_unit()));  // Krylov steps do the rest
+
+  // Rounding in K V acts like noise in the targets, of the size of ε · rms(K) · ‖B‖ in each row.
+  const KernelOperator& K = path.K.stored();
+  const double epsilon = K.precision() == Precision::float32
+                             ? kRoundingInFloat32 * K.rounded_share()
+                             : kRoundingInFloat64;
+  const double rounding =
+      epsilon * lanczos.T().columns.norm() / std::sqrt(static_cast<double>(path.Y.rows()));
+  const RidgeSystems each{Matrix::Identity(X.cols(), X.cols()), Vector::Constant(X.cols(), ridge)};
+  const Matrix residual = lanczos.residual(X);
+  const Matrix noise = (rounding * column_lengths(X)).cwiseAbs2().asDiagonal();
+  return {lanczos.size(), ridge, strongest, prediction_error(path, each, inner(residual, residual)),
+          prediction_error(path, each, noise)};
+}
+
+std::optional<double> ridge_worth_factoring(const Path& path, const Lanczos& lanczos,
+                                            const std::vector<Forecast>& past) {
+  const Forecast& now = past.back();
+  if (past.size() < 2 || lanczos.complete()) return std::nullopt;
+  const Forecast* earlier = past.data();
+  while (2 * earlier[1].size <= now.size) ++earlier;
+
+  // The ridge falls as the basis finds more of the fit's norm, and one more doubling is about the
+  // rest. It can also overshoot on its way, so that guess places the factor but does not justify
+  // it.
+  const double ridge = now.ridge * std::clamp(now.ridge / earlier->ridge, kDeepestFall, 1.0);
+  const double strongest = now.strongest * ridge / now.ridge;
+  const double centre = central_ridge(ridge, strongest);
+  const Precision precision = path.K.stored().precision();
+  const Index width = lanczos.width();
+  const double spent = lanczos_cost(path, static_cast<double>(now.size), width, precision);
+  const double factor = factor_cost(path, centre);
+  if (spent < kProbeShare * factor) return std::nullopt;
+
+  const double size = final_size(lanczos, *earlier, now, static_cast<double>(path.Y.rows()));
+  const bool restarts = precision == Precision::float32 && now.noise * now.ridge / ridge > 1;
+  const double rest = restarts ? lanczos_cost(path, size, width, Precision::float64)
+                               : lanczos_cost(path, size, width, precision) - spent;
+  const double steps = davidson_steps(ridge, strongest) * davidson_step_cost(path, width);
+  if (rest <= factor + steps) return std::nullopt;
+  return centre;
+}
+
+}  // namespace mtritc

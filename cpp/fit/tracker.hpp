@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+
+#include "bases/subspace.hpp"
+#include "fit/path.hpp"
+
+namespace mtritc {
+
+/// The systems that a Subspace does not yet solve, the worst first.
+struct Unsolved {
+  Subspace::Residuals residuals;
+  Vector ridges;
+  Index width = 0;     ///< how many columns the next step should add
+  double error = 0;    ///< the largest among the fits, in units of the tolerance
+  double weakest = 0;  ///< the range of all the fits' ridges, solved or not
+  double strongest = 0;
+};
+
+/// Follows the U of a few of a path's penalties while a Subspace grows. A rank search at each step
+/// would cost more than the step, so each U takes only a few rounds from where it was.
+class Tracker {
+ public:
+  /// For a subspace that overrates the directions that it has not solved, so that none is missed.
+  static Tracker from_all_directions(const Path& path) { return {path, false}; }
+
+  /// For one that underrates them. Directions join as they are seen to pay, and the best unused
+  /// ones are solved too, as the guard vectors of a block eigensolver are.
+  static Tracker from_no_direction(const Path& path) { return {path, true}; }
+
+  /// Follows this penalty too, from U.
+  void follow(Index penalty, Matrix U) { followed_[penalty] = std::move(U); }
+
+  [[nodiscard]] const Matrix& followed(Index penalty) const { return followed_.at(penalty); }
+
+  /// Moves each U towards its minimum on the basis, and finds what keeps it from the error `goal`.
+  Unsolved advance(const Subspace& basis, double goal);
+
+ private:
+  Tracker(const Path& path, bool growing);
+
+  /// Returns the guards, as more columns for U.
+  Matrix advance_one(const Reduced& problem, const Penalty& penalty, Matrix& U, bool guarded);
+
+  const Path& path_;
+  bool growing_;
+  std::map<Index, Matrix> followed_;
+  double error_ = std::numeric_limits<double>::infinity();  // at the last step
+  Index steps_ = 0;
+  bool filling_ = true;    // most of the last unused directions paid
+  bool contested_ = true;  // one of them came near to paying
+};
+
+}  // namespace mtritc
