@@ -30,7 +30,7 @@ def timed(model, data):
 
 @cached
 def default_fold(name: str, fold: int) -> list[float]:
-    """The default's aRRMSE, its time over that with its penalty given, and each penalty's aRRMSE."""
+    """The default's aRRMSE, its time over that with its penalty given, and each penalty's."""
     data = split(name, fold)
     with warnings.catch_warnings(action="ignore"):  # the strongest penalties predict a constant
         others = [timed(MTRITC(penalty), data)[0] for penalty in PENALTIES]

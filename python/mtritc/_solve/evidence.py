@@ -13,6 +13,9 @@ from mtritc._util.memory import available_bytes
 from mtritc._util.types import Array, Indices
 
 _NORMAL_KURTOSIS = 3.0
+# Past this, all the rows would cost as much as the fit. Every few are taken, in the order of their
+# targets' size, which stratifies the sample and makes it the same in any order of the rows.
+_ALL_ROWS = 3000
 _SKETCH = 8  # columns
 _KNOWN_SHARE = 0.5  # of the best known target's rows, that the targets which are consulted share
 
@@ -23,6 +26,10 @@ def choose_lambda1(solver: PathSolver, penalty: Penalty, options: Options) -> fl
     X, Y, weights = training.X, training.Y, training.weights
     if workspace is None:
         X, Y, weights = training.sample(options)
+    elif len(X) > _ALL_ROWS:
+        step = max(2, len(X) // _ALL_ROWS)
+        rows = np.argsort(np.nansum(Y * Y, axis=1), kind="stable")[step // 2 :: step]
+        X, Y, weights, workspace = X[rows], Y[rows], weights[rows], None
     if np.isnan(Y).any():
         rows, targets = _complete_block(Y)
         X, Y, weights, workspace = X[rows], Y[rows][:, targets], weights[rows], None

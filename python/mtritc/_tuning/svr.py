@@ -144,8 +144,13 @@ class SVRCV(BankRegressor):
     ) -> None:
         """Sets `cv_results_`, and the best of them."""
         deviation = float(Columns(rows.Y, rows.weights).deviations.mean()) or 1.0
-        axes = {name: replace(axis, coupling=_C_STEPS_A_DOUBLING) for name, axis in axes.items()}
-        axes |= {"C": Axis(deviation, 1 / 3, 8), "epsilon": Axis(0.1 * deviation, 3.0, 4, stride=1)}
+        # A long stride to a wide kernel would call for a huge C, which takes longest to solve.
+        axes = {
+            name: replace(axis, coupling=_C_STEPS_A_DOUBLING, stride=1)
+            for name, axis in axes.items()
+        }
+        usual_C = deviation / float(np.median(rows.weights))  # a weight multiplies C
+        axes |= {"C": Axis(usual_C, 1 / 3, 8), "epsilon": Axis(0.1 * deviation, 3.0, 4, stride=1)}
         given = {"gamma": self.gammas, "C": self.Cs, "epsilon": self.epsilons}
         lists = {name: _checked(name, v) for name, v in given.items() if v is not None}
         axes = {name: axis for name, axis in axes.items() if name not in lists}
