@@ -20,9 +20,9 @@ def main() -> None:
     peer = seconds(KernelRidge(0.1, kernel="rbf", gamma=gamma))
     print("| model | seconds | over KernelRidge | largest error |\n|---|---|---|---|")
     print(f"| KernelRidge | {peer:.2f} | 1 | |")
-    defaults = [MKRR(1.0), OKL(1.0), MMR(0.01), MSLR(), MSVR()]
+    usual = [MKRR(1.0), OKL(1.0), MMR(0.01), MSLR(4e4), MSVR()]
     weaker = [MKRR(0.01), OKL(0.3), MMR(1e-5), MSLR(10.0), MSVR(50.0, 0.5)]
-    for model in (m for pair in zip(defaults, weaker, strict=True) for m in pair):
+    for model in (m for pair in zip(usual, weaker, strict=True) for m in pair):
         name = repr(model)
         taken = seconds(model.set_params(gamma=gamma))
         exact = clone(model).set_params(tol=1e-6).fit(X, Y)
