@@ -1,5 +1,6 @@
 """MTR-ITC, of He and Sun (2024)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ def lambda1_axis(lambda2: object, training: Training) -> Axis:
     return Axis(min(float(usual), 1e50) / check_number("lambda2", lambda2) ** 2, 10**0.5, 30)
 
 
+@dataclass(eq=False, repr=False)
 class MTRITC(LatentRegressor):
     """Multi-target kernel regression with a sparse latent structure and two graph penalties.
 
@@ -93,42 +95,23 @@ class MTRITC(LatentRegressor):
 
     path_parameter = "lambda1"
 
-    def __init__(
-        self,
-        lambda1: float | str = "scale",
-        lambda2: float = 1.0,
-        lambda3: float = 0.03,
-        lambda4: float = 0.01,
-        *,
-        n_latent: int | None = None,
-        n_neighbors: int = 5,
-        target_graph: str = "shifted",
-        kernel: Any = "rbf",
-        gamma: Any = "scale",
-        standardize: bool = True,
-        solver: str = "auto",
-        n_landmarks: int = 2000,
-        tol: float = 5e-4,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.lambda3 = lambda3
-        self.lambda4 = lambda4
-        self.n_latent = n_latent
-        self.n_neighbors = n_neighbors
-        self.target_graph = target_graph
-        self.kernel = kernel
-        self.gamma = gamma
-        self.standardize = standardize
-        self.solver = solver
-        self.n_landmarks = n_landmarks
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
+    lambda1: float | str = "scale"
+    lambda2: float = 1.0
+    lambda3: float = 0.03
+    lambda4: float = 0.01
+    _: KW_ONLY
+    n_latent: int | None = None
+    n_neighbors: int = 5
+    target_graph: str = "shifted"
+    kernel: Any = "rbf"
+    gamma: Any = "scale"
+    standardize: bool = True
+    solver: str = "auto"
+    n_landmarks: int = 2000
+    tol: float = 5e-4
+    max_iter: int = 1000
+    random_state: Any = 0
+    verbose: bool = False
 
     def _penalty(self, training: Training) -> Penalty:
         return Penalty(self._strength(), check_number("lambda2", self.lambda2))

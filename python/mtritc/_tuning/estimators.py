@@ -1,6 +1,7 @@
 """The two public searches."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from mtritc._tuning.search import Search
 from mtritc.kernels._named import has_gamma
 
 
+@dataclass(eq=False, repr=False)
 class PathSearchCV(Search):
     """Tunes MTRITC or one of its baselines by cross-validation, and refits the best.
 
@@ -42,22 +44,13 @@ class PathSearchCV(Search):
         adaptive search finds it too weak for float64. The best estimator's attributes are here too.
     """
 
-    def __init__(
-        self,
-        estimator: KernelRegressor,
-        param_grid: Mapping[str, Any] | None = None,
-        *,
-        cv: Any = 5,
-        scoring: Any = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.param_grid = param_grid
-        self.cv = cv
-        self.scoring = scoring
-        self.random_state = random_state
-        self.verbose = verbose
+    estimator: KernelRegressor
+    param_grid: Mapping[str, Any] | None = None
+    _: KW_ONLY
+    cv: Any = 5
+    scoring: Any = None
+    random_state: Any = 0
+    verbose: bool = False
 
     def _template(self) -> Tunable:
         if not isinstance(self.estimator, Tunable):
@@ -78,6 +71,7 @@ class PathSearchCV(Search):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class MTRITCCV(LatentTransformer, Search):
     """MTRITC, tuned by cross-validation and refitted on all the rows.
 
@@ -94,46 +88,25 @@ class MTRITCCV(LatentTransformer, Search):
     The other parameters are MTRITC's. It has the attributes of PathSearchCV and of MTRITC.
     """
 
-    def __init__(
-        self,
-        *,
-        lambda1s: ArrayLike | None = None,
-        lambda2: float = 1.0,
-        lambda3s: ArrayLike | None = None,
-        lambda4s: ArrayLike | None = None,
-        gammas: ArrayLike | None = None,
-        cv: Any = "auto",
-        scoring: Any = None,
-        n_latent: int | None = None,
-        n_neighbors: int = 5,
-        target_graph: str = "shifted",
-        kernel: Any = "rbf",
-        standardize: bool = True,
-        solver: str = "auto",
-        n_landmarks: int = 2000,
-        tol: float = 5e-4,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.lambda1s = lambda1s
-        self.lambda2 = lambda2
-        self.lambda3s = lambda3s
-        self.lambda4s = lambda4s
-        self.gammas = gammas
-        self.cv = cv
-        self.scoring = scoring
-        self.n_latent = n_latent
-        self.n_neighbors = n_neighbors
-        self.target_graph = target_graph
-        self.kernel = kernel
-        self.standardize = standardize
-        self.solver = solver
-        self.n_landmarks = n_landmarks
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    lambda1s: ArrayLike | None = None
+    lambda2: float = 1.0
+    lambda3s: ArrayLike | None = None
+    lambda4s: ArrayLike | None = None
+    gammas: ArrayLike | None = None
+    cv: Any = "auto"
+    scoring: Any = None
+    n_latent: int | None = None
+    n_neighbors: int = 5
+    target_graph: str = "shifted"
+    kernel: Any = "rbf"
+    standardize: bool = True
+    solver: str = "auto"
+    n_landmarks: int = 2000
+    tol: float = 5e-4
+    max_iter: int = 1000
+    random_state: Any = 0
+    verbose: bool = False
 
     def _template(self) -> MTRITC:
         shared = MTRITC().get_params().keys() & vars(self).keys() - {"verbose"}

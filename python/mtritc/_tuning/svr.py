@@ -1,7 +1,7 @@
 """Support vector regression that finds its own C, ε and gamma."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,6 +33,7 @@ _BANK_TOLERANCE_FACTOR = 10  # in the folds, held-out errors settle long before 
 _C_STEPS_A_DOUBLING = 0.5  # how far the best C falls when gamma doubles
 
 
+@dataclass(eq=False, repr=False)
 class SVRCV(BankRegressor):
     """Support vector regression with C, ε and gamma chosen by cross-validation, then refitted.
 
@@ -64,38 +65,20 @@ class SVRCV(BankRegressor):
     The others are those of `SVR` or `MultipleKernelSVR`, from the refit on all rows.
     """
 
-    best_params_: dict[str, float]
-
-    def __init__(
-        self,
-        *,
-        Cs: ArrayLike | None = None,
-        epsilons: ArrayLike | None = None,
-        gammas: ArrayLike | None = None,
-        kernel: Any = "rbf",
-        kernels: Sequence[Any] | str | None = None,
-        cv: Any = 5,
-        scoring: Any = None,
-        tol: float = 1e-3,
-        standardize: bool = True,
-        cache_size: float | None = None,
-        max_iter: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.Cs = Cs
-        self.epsilons = epsilons
-        self.gammas = gammas
-        self.kernel = kernel
-        self.kernels = kernels
-        self.cv = cv
-        self.scoring = scoring
-        self.tol = tol
-        self.standardize = standardize
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    Cs: ArrayLike | None = None
+    epsilons: ArrayLike | None = None
+    gammas: ArrayLike | None = None
+    kernel: Any = "rbf"
+    kernels: Sequence[Any] | str | None = None
+    cv: Any = 5
+    scoring: Any = None
+    tol: float = 1e-3
+    standardize: bool = True
+    cache_size: float | None = None
+    max_iter: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
 
     def fit(
         self,

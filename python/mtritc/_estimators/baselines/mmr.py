@@ -1,5 +1,6 @@
 """Multi-layer multi-target regression."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from mtritc._estimators.baselines.ridge import typical_norm
@@ -11,6 +12,7 @@ from mtritc._solve.training import Training
 from mtritc._util.parameters import check_number
 
 
+@dataclass(eq=False, repr=False)
 class MMR(LatentRegressor):
     """Kernel regression through a low-rank structure matrix, after Zhen et al. (2018). It minimises
 
@@ -26,27 +28,19 @@ class MMR(LatentRegressor):
 
     path_parameter = "alpha"
 
-    def __init__(
-        self,
-        alpha: float | str = "scale",
-        nuclear: float = 0.01,
-        frobenius: float = 0.001,
-        *,
-        kernel: Any = "rbf",
-        gamma: Any = "scale",
-        standardize: bool = True,
-        solver: str = "auto",
-        n_landmarks: int = 2000,
-        tol: float = 5e-4,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.alpha, self.nuclear, self.frobenius = alpha, nuclear, frobenius
-        self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
-        self.solver, self.n_landmarks = solver, n_landmarks
-        self.tol, self.max_iter = tol, max_iter
-        self.random_state, self.verbose = random_state, verbose
+    alpha: float | str = "scale"
+    nuclear: float = 0.01
+    frobenius: float = 0.001
+    _: KW_ONLY
+    kernel: Any = "rbf"
+    gamma: Any = "scale"
+    standardize: bool = True
+    solver: str = "auto"
+    n_landmarks: int = 2000
+    tol: float = 5e-4
+    max_iter: int = 1000
+    random_state: Any = 0
+    verbose: bool = False
 
     def _penalty(self, training: Training) -> Penalty:
         rows = float(training.weights.sum())

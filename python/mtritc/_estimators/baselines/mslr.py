@@ -1,5 +1,6 @@
 """Multi-target sparse latent regression."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from mtritc._estimators.latent import LatentRegressor
@@ -10,6 +11,7 @@ from mtritc._solve.training import Training
 from mtritc._util.parameters import check_number
 
 
+@dataclass(eq=False, repr=False)
 class MSLR(LatentRegressor):
     """MTRITC without its two graphs. It minimises
 
@@ -21,26 +23,18 @@ class MSLR(LatentRegressor):
 
     path_parameter = "lambda1"
 
-    def __init__(
-        self,
-        lambda1: float | str = "scale",
-        lambda2: float = 1.0,
-        *,
-        kernel: Any = "rbf",
-        gamma: Any = "scale",
-        standardize: bool = True,
-        solver: str = "auto",
-        n_landmarks: int = 2000,
-        tol: float = 5e-4,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.lambda1, self.lambda2 = lambda1, lambda2
-        self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
-        self.solver, self.n_landmarks = solver, n_landmarks
-        self.tol, self.max_iter = tol, max_iter
-        self.random_state, self.verbose = random_state, verbose
+    lambda1: float | str = "scale"
+    lambda2: float = 1.0
+    _: KW_ONLY
+    kernel: Any = "rbf"
+    gamma: Any = "scale"
+    standardize: bool = True
+    solver: str = "auto"
+    n_landmarks: int = 2000
+    tol: float = 5e-4
+    max_iter: int = 1000
+    random_state: Any = 0
+    verbose: bool = False
 
     def _penalty(self, training: Training) -> Penalty:
         return Penalty(self._strength(), check_number("lambda2", self.lambda2))

@@ -1,6 +1,6 @@
 """Multi-output support vector regression."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from mtritc._util.memory import available_bytes
 from mtritc._util.parameters import check_number
 
 
+@dataclass(eq=False, repr=False)
 class MSVR(WarmRegressor):
     """Support vector regression with one tube around all the targets.
 
@@ -49,21 +50,15 @@ class MSVR(WarmRegressor):
 
     path_parameter = "C"
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        *,
-        kernel: Any = "rbf",
-        gamma: Any = "scale",
-        standardize: bool = True,
-        tol: float = 5e-4,
-        max_iter: int = 2000,
-        verbose: bool = False,
-    ) -> None:
-        self.C, self.epsilon = C, epsilon
-        self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
-        self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
+    C: float = 1.0
+    epsilon: float = 0.1
+    _: KW_ONLY
+    kernel: Any = "rbf"
+    gamma: Any = "scale"
+    standardize: bool = True
+    tol: float = 5e-4
+    max_iter: int = 2000
+    verbose: bool = False
 
     def _solver(self, training: Training, terms: Terms) -> core.baselines.Msvr:
         gram = training.gram(terms)

@@ -1,6 +1,6 @@
 """Robust multi-task feature learning."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from mtritc._util.parameters import check_number
 from mtritc.kernels import Kernel, Linear
 
 
+@dataclass(eq=False, repr=False)
 class RobustMTFL(WarmRegressor):
     """Linear regression on a few shared features, from which some targets may opt out.
 
@@ -49,18 +50,13 @@ class RobustMTFL(WarmRegressor):
 
     path_parameter = "alpha"
 
-    def __init__(
-        self,
-        alpha: float | str = "scale",
-        outlier_alpha: float | str = "scale",
-        *,
-        standardize: bool = True,
-        tol: float = 2e-4,
-        max_iter: int = 5000,
-        verbose: bool = False,
-    ) -> None:
-        self.alpha, self.outlier_alpha, self.standardize = alpha, outlier_alpha, standardize
-        self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
+    alpha: float | str = "scale"
+    outlier_alpha: float | str = "scale"
+    _: KW_ONLY
+    standardize: bool = True
+    tol: float = 2e-4
+    max_iter: int = 5000
+    verbose: bool = False
 
     def _kernel(self) -> Kernel:
         return Linear()

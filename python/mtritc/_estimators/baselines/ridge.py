@@ -1,5 +1,6 @@
 """The two baselines with a single penalty."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from mtritc._estimators.latent import LatentRegressor
@@ -13,28 +14,21 @@ def typical_norm(training: Training) -> float:
     return float(training.weights.sum() * training.power) ** 0.5 / 2
 
 
+@dataclass(eq=False, repr=False)
 class _OnePenalty(LatentRegressor):
     path_parameter = "alpha"
 
-    def __init__(
-        self,
-        alpha: float | str = "scale",
-        *,
-        kernel: Any = "rbf",
-        gamma: Any = "scale",
-        standardize: bool = True,
-        solver: str = "auto",
-        n_landmarks: int = 2000,
-        tol: float = 5e-4,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.alpha = alpha
-        self.kernel, self.gamma, self.standardize = kernel, gamma, standardize
-        self.solver, self.n_landmarks = solver, n_landmarks
-        self.tol, self.max_iter = tol, max_iter
-        self.random_state, self.verbose = random_state, verbose
+    alpha: float | str = "scale"
+    _: KW_ONLY
+    kernel: Any = "rbf"
+    gamma: Any = "scale"
+    standardize: bool = True
+    solver: str = "auto"
+    n_landmarks: int = 2000
+    tol: float = 5e-4
+    max_iter: int = 1000
+    random_state: Any = 0
+    verbose: bool = False
 
 
 class MKRR(_OnePenalty):

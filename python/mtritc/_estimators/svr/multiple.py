@@ -1,6 +1,7 @@
 """Support vector regression that learns the weights of several kernels."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ class BankRegressor(SupportVectorRegressor):
         self._keep_solution(rows, bank.combine(self.kernel_weights_ * self.kernel_scales_), fit)
 
 
+@dataclass(eq=False, repr=False)
 class MultipleKernelSVR(BankRegressor):
     """SVR on the kernel Σ dₘ Kₘ, where the weights d ≥ 0, Σ d = 1 are learned with it.
 
@@ -71,28 +73,16 @@ class MultipleKernelSVR(BankRegressor):
     n_iter_ : the number of values of d that were tried.
     """
 
-    def __init__(
-        self,
-        kernels: Sequence[Any] | None = None,
-        *,
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        tol: float = 1e-3,
-        standardize: bool = True,
-        normalize_kernels: bool = True,
-        cache_size: float | None = None,
-        max_iter: int = MAX_WEIGHT_STEPS,
-        verbose: bool = False,
-    ) -> None:
-        self.kernels = kernels
-        self.C = C
-        self.epsilon = epsilon
-        self.tol = tol
-        self.standardize = standardize
-        self.normalize_kernels = normalize_kernels
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.verbose = verbose
+    kernels: Sequence[Any] | None = None
+    _: KW_ONLY
+    C: float = 1.0
+    epsilon: float = 0.1
+    tol: float = 1e-3
+    standardize: bool = True
+    normalize_kernels: bool = True
+    cache_size: float | None = None
+    max_iter: int = MAX_WEIGHT_STEPS
+    verbose: bool = False
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
