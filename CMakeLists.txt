@@ -88,6 +88,11 @@ foreach(level IN LISTS MTRITC_LEVELS)
     endif()
   endif()
   mtritc_configure(${core})
+  # Every unit would parse these again. Tools that read the compile commands, and caches of the
+  # compiler's output, cannot use a precompiled header.
+  if(NOT CMAKE_EXPORT_COMPILE_COMMANDS AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${core} PRIVATE cpp/common/precompiled.hpp)
+  endif()
 
   if(MTRITC_PYTHON)
     set(module _core_${level})

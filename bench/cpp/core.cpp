@@ -61,6 +61,18 @@ void kernel_times_block(benchmark::State& state) {
   state.counters["GB"] = giga_rate(data.pairs() * sizeof(T));
 }
 
+template <Precision kPrecision>
+void cholesky_factor(benchmark::State& state) {
+  Case data(state);
+  const Gram gram = data.rbf(data.width);
+  const KernelOperator K(gram, kPrecision, 1e12);
+  const Vector ridges = Vector::Constant(data.rows, 0.01);
+  for ([[maybe_unused]] auto _ : state) {
+    benchmark::DoNotOptimize(Preconditioner::factor(K, gram.diagonal(), ridges, kPrecision));
+  }
+  state.counters["GFLOP"] = giga_rate(volume(data.rows, data.rows, data.rows) / 3);
+}
+
 void structure_step(benchmark::State& state) {
   Case data(state);
   const Reduced problem = data.reduced();
@@ -109,6 +121,8 @@ BENCHMARK(kernel_tiles)->Apply(sizes<8, 61, 400>);
 BENCHMARK(knn_graph)->Apply(sizes<8, 61, 400>);
 BENCHMARK(kernel_times_block<float>)->Apply(sizes<8, 16>);
 BENCHMARK(kernel_times_block<double>)->Apply(sizes<8, 16>);
+BENCHMARK(cholesky_factor<Precision::float32>)->Apply(sizes<8>);
+BENCHMARK(cholesky_factor<Precision::float64>)->Apply(sizes<8>);
 BENCHMARK(structure_step)->Apply(sizes<16, 128>);
 BENCHMARK(latent_step)->Apply(sizes<16, 128>);
 BENCHMARK(whole_fit)->Apply(sizes<2, 16>);
