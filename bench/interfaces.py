@@ -26,7 +26,7 @@ import mtritc as m
 from mtritc.cli.tables.examples import read_examples
 from mtritc.cli.tables.files import Source
 from mtritc.cli.tables.roles import Roles
-from speed import generated
+from speed_cases import generated
 from timing import duration, header, measure, row, versus
 
 RIDGE = KernelRidge(kernel="rbf")

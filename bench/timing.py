@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+_LONG_SECONDS = 10  # a first run also pays for memory that the system has not handed out before
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -24,12 +26,12 @@ def _status(field: str) -> float:
 
 
 def measure(call: Callable[[], Any], budget: float = 1.0) -> Measured:
-    """Repeats `call` for about `budget` seconds, and at least twice if it is quick. Linux only."""
+    """Repeats `call` for about `budget` seconds, and twice unless it is long. Linux only."""
     gc.collect()
     time.sleep(0.2)  # the last caller's idle threads stop spinning
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = _status("VmRSS"), [], 0.0
-    while sum(times) < budget or (len(times) < 2 and times[0] < 2.5 * budget):
+    while sum(times) < budget or (len(times) < 2 and times[0] < _LONG_SECONDS):
         result = None
         start = time.perf_counter()
         result = call()
