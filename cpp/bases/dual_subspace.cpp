@@ -52,7 +52,7 @@ bool DualSubspace::append(Matrix W) {
 void DualSubspace::reduce() {
   rotation_.emplace(0.5 * (T_ + T_.transpose()));
   rotated_t_ = rotation_->tridiagonal();
-  rotated_t_.make_definite();
+  shift_ = rotated_t_.make_definite() * rotated_t_.norm();
   rotated_g_ = rotation_->rotate(G_);
   problem_ = reduce_kernel(rotated_t_, rotated_g_, problem_.total);
 }

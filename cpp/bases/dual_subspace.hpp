@@ -21,6 +21,7 @@ class DualSubspace final : public Subspace {
   [[nodiscard]] Index size() const override { return W_.cols(); }
   bool extend(const Matrix& corrections, const Residuals& residuals) override;
   [[nodiscard]] const Reduced& problem() const override { return problem_; }
+  [[nodiscard]] double shift() const override { return shift_; }
   [[nodiscard]] Matrix solutions(const RidgeSystems& systems) const override;
   [[nodiscard]] Residuals residuals(const RidgeSystems& systems) const override;
   bool refine(const RidgeSystems& systems, const Matrix& exact_residuals) override;
@@ -41,6 +42,7 @@ class DualSubspace final : public Subspace {
 
   std::optional<DenseReduction> rotation_;
   Tridiagonal rotated_t_;
+  double shift_ = 0;
   Matrix rotated_g_;
   Reduced problem_;
 };

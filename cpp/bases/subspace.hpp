@@ -41,6 +41,9 @@ class Subspace {
   /// As of the last `extend`.
   [[nodiscard]] virtual const Reduced& problem() const = 0;
 
+  /// What was added to every ridge, to make up for rounding that left the stored K indefinite.
+  [[nodiscard]] virtual double shift() const { return 0; }
+
   /// The b of each system.
   [[nodiscard]] virtual Matrix solutions(const RidgeSystems& systems) const = 0;
 

@@ -57,7 +57,9 @@ double prediction_error(const Path& path, const RidgeSystems& systems, const Mat
 }
 
 Verified verify(const Path& path, Fit& fit, double unfinished) {
-  Matrix residuals = path.check(fit).residual * column_lengths(fit.U).cwiseInverse().asDiagonal();
+  const auto [latent, unsolved] = path.check(fit);
+  const Vector lengths = column_lengths(fit.U);
+  Matrix residuals = unsolved * lengths.cwiseInverse().asDiagonal();
   const Matrix gram = inner(residuals, path.M.diagonal().cwiseInverse().asDiagonal() * residuals);
   const double whole =
       prediction_error(path, systems_of(fit.U, path.penalties[path.weakest]), gram);
@@ -65,7 +67,14 @@ Verified verify(const Path& path, Fit& fit, double unfinished) {
       kRoundingHarm * std::sqrt(std::max(0.0, whole * whole - unfinished * unfinished));
   const bool accurate =
       std::isfinite(whole) && std::hypot(std::min(unfinished, whole), rounding) <= 1;
-  return {std::move(residuals), rounding, accurate};
+
+  double imbalance = 0;
+  for (Index j = 0; j < lengths.size(); ++j) {
+    const double norm = lengths[j] * std::sqrt(std::abs(fit.B.col(j).dot(latent.col(j))));
+    const double ratio = path.penalties[path.weakest].length(norm) / lengths[j];
+    imbalance = std::max(imbalance, std::abs(ratio * ratio - 1));
+  }
+  return {std::move(residuals), rounding, accurate, imbalance};
 }
 
 }  // namespace mtritc

@@ -32,6 +32,8 @@ struct Verified {
   Matrix residuals;  ///< of its systems
   double rounding;   ///< the error that the stored K hid
   bool accurate;
+  double
+      imbalance;  ///< the largest relative error of a ridge, by the exact norms of the directions
 };
 
 /// Checks the weakest penalty's fit, whose error under the stored K is `unfinished`.

@@ -23,6 +23,12 @@ constexpr double kBlockCost = 3000;
 // A Cholesky factor reaches about four fifths of a product's speed.
 constexpr double kFactorCost = 1.25;
 
+// The factor must still serve ridges up to this many times the weakest that Krylov steps help.
+constexpr double kKrylovHelp = 5;
+
+// The weakest ridge has the most error to lose, so the factor stays within this ratio of it.
+constexpr double kFurthestFromWeakest = 15;
+
 double price(Precision precision) { return precision == Precision::float32 ? 1 : 2; }
 
 /// Of a pass over K or over its factor.
@@ -67,11 +73,10 @@ double davidson_steps(double weakest, double strongest) {
   return kStepsForOneRidge * std::pow(strongest / weakest, kGrowth);
 }
 
-// It is the geometric mean for a narrow range. In a wide one the strong end has the Krylov steps.
-double central_ridge(double weakest, double strongest) {
-  constexpr double kNarrow = 27;
-  const double range = strongest / weakest;
-  return weakest * std::min(std::sqrt(range), std::cbrt(kNarrow * std::sqrt(range)));
+double central_ridge(const Path& path, double weakest, double strongest) {
+  const double served = std::max(weakest, kKrylovRidge * path.ridge_unit());
+  const double range = std::min(strongest, kKrylovHelp * served) / weakest;
+  return weakest * std::min(std::sqrt(range), kFurthestFromWeakest);
 }
 
 }  // namespace mtritc

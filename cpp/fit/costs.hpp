@@ -6,6 +6,9 @@
 
 namespace mtritc {
 
+/// From this multiple of the ridge unit, a few plain Krylov steps make real progress.
+constexpr double kKrylovRidge = 0.03;
+
 /// Of a Lanczos basis of `size` columns in blocks of `width`, and of the path on it.
 double lanczos_cost(const Path& path, double size, Index width, Precision precision);
 
@@ -20,6 +23,6 @@ double davidson_step_cost(const Path& path, Index width);
 double davidson_steps(double weakest, double strongest);
 
 /// The ridge at which one factor best serves them.
-double central_ridge(double weakest, double strongest);
+double central_ridge(const Path& path, double weakest, double strongest);
 
 }  // namespace mtritc

@@ -1,6 +1,8 @@
 // Davidson's method: solve the reduced problem, precondition the residuals of its directions by one
 // Cholesky factor, add them to the basis, and repeat. A weak ridge takes no more steps than a
 // strong one. Whenever it stalls it returns nothing, and a slower solver takes over.
+#include <utility>
+
 #include "bases/dual_subspace.hpp"
 #include "bases/primal_subspace.hpp"
 #include "common/monitor.hpp"
@@ -15,14 +17,25 @@ namespace {
 // The steps aim below the goal, so that the final rank search seldom needs another.
 constexpr double kStepGoal = 0.6 * kErrorGoal;
 
-// Past this multiple of the factor's ridge, a system takes a plain Krylov step every other time.
+// A system takes a plain Krylov step every other time if its ridge is past this multiple of the
+// factor's, and is strong enough for such steps.
 constexpr double kStrongRidge = 15;
+
+// Without a ridge from Lanczos, K is factored once the steps have cost this share of that. The
+// ridges on so young a basis are about this many times too strong, since it lacks most of the norm.
+constexpr double kShareOfFactor = 0.05;
+constexpr double kOvershoot = 4;
+
+// K is factored again only for ridges that moved by less than this ratio in the last step. Even the
+// best factor is off by about this root of a ratio for some of them.
+constexpr double kSteadyRidges = 2;
+constexpr double kOffAnyway = 1.5;
 
 // It has stalled if this many steps do not halve the error.
 constexpr int kPatience = 10;
 
 // The most times that the fits may be made and found wanting, and that K may be factored.
-constexpr int kMostVerdicts = 6;
+constexpr int kMostVerdicts = 8;
 constexpr int kMostFactors = 3;
 
 // The basis is dense, and is reduced at every step. Past this size another solver is cheaper.
@@ -40,24 +53,24 @@ class Davidson {
 
   std::optional<std::vector<Fit>> run() {
     double goal = kStepGoal;
+    std::vector<Fit> fits;
     for (int verdict = 0; verdict < kMostVerdicts; ++verdict) {
       if (!converge(goal)) break;
-      std::vector<Fit> fits =
-          fit_structures(path_, basis_.problem(), &tracker_.followed(path_.weakest));
-      const Vector errors = errors_of(fits);
-      if (!(errors.array() <= kErrorGoal).all()) {
-        for (Index i = 0; i < errors.size(); ++i) {
-          if (errors[i] > kErrorGoal) tracker_.follow(i, fits[i].U);
-        }
-        continue;
+      if (!tracker_.holding()) {
+        fits = fit_structures(path_, basis_.problem(), &tracker_.followed(path_.weakest));
       }
+      const Vector errors = errors_of(fits);
+      tracker_.resume(fits, errors);
+      if (!(errors.array() <= kErrorGoal).all()) continue;
       set_coefficients(path_, fits,
                        [&](const RidgeSystems& systems) { return basis_.solutions(systems); });
       Fit& hardest = fits[path_.weakest];
       const Verified verified = verify(path_, hardest, errors[path_.weakest]);
+      // Refinement mends B, but not the norms from which the ridges were learned.
+      rounding_ = single() && verified.imbalance > path_.options.tolerance;
+      if (rounding_) break;
       if (verified.accurate) return fits;
 
-      tracker_.follow(path_.weakest, hardest.U);
       if (verified.rounding < errors[path_.weakest]) {
         goal /= 2;
       } else if (fits.size() > 1 ||
@@ -69,10 +82,15 @@ class Davidson {
     return std::nullopt;
   }
 
+  /// The one that its factor had, or should have had.
+  [[nodiscard]] std::optional<double> ridge() const { return ridge_; }
+
   /// It failed for a reason that more precision could remove.
   [[nodiscard]] bool blames_rounding() const { return rounding_; }
 
  private:
+  [[nodiscard]] bool single() const { return path_.K.stored().precision() == Precision::float32; }
+
   [[nodiscard]] Vector errors_of(const std::vector<Fit>& fits) const {
     Vector errors(fits.size());
     const double flops = volume(4, errors.size(), path_.Y.size(), basis_.size());
@@ -108,38 +126,39 @@ class Davidson {
     }
   }
 
-  /// Factors K when that pays, at first or because the ridges have moved. False if that fails.
+  /// Factors K when that pays, at first or because the ridges have moved. False if that fails, or
+  /// if they have become too weak for K's precision.
   bool choose_factor(const Unsolved& unsolved) {
-    const double wanted = central_ridge(unsolved.weakest, unsolved.strongest);
-    if (factor_ != nullptr) {
-      // A factor that is off by a ratio takes about the root of that times as many steps.
-      constexpr double kStepsLeft = 5;
-      constexpr double kFarFromDone = 30;
-      const double ratio = std::max(wanted / *ridge_, *ridge_ / wanted);
-      const double lost =
-          kStepsLeft * (std::sqrt(ratio) - 2) * davidson_step_cost(path_, unsolved.width);
-      if (factors_ == kMostFactors || unsolved.error < kFarFromDone ||
-          lost <= factor_cost(path_, wanted)) {
-        return true;
-      }
-      ridge_ = wanted;
-    } else if (!ridge_) {
-      constexpr double kShare = 0.05;
-      constexpr double kOvershoot = 4;  // of ridges on a young basis, which lacks most of the norm
-      const double spent =
-          static_cast<double>(steps_) * davidson_step_cost(path_, unsolved.width) / 2;
-      if (spent <= kShare * factor_cost(path_, wanted / kOvershoot)) return true;
+    const auto apart = [](double a, double b) { return std::max(a / b, b / a); };
+    const double wanted = central_ridge(path_, unsolved.weakest, unsolved.strongest);
+    const bool steady = apart(wanted, std::exchange(last_wanted_, wanted)) < kSteadyRidges;
+    const double step_cost = davidson_step_cost(path_, unsolved.width);
+    if (!ridge_) {
+      const double spent = static_cast<double>(steps_) * step_cost / 2;
+      if (spent <= kShareOfFactor * factor_cost(path_, wanted / kOvershoot)) return true;
       ridge_ = wanted / kOvershoot;
+    } else if (factor_ != nullptr) {
+      if (!steady || factors_ == kMostFactors) return true;
+      // The steps that are left grow as the root of the ratio by which the factor is off.
+      const double steps_lost = std::log(std::max(1.0, unsolved.error)) / 2 *
+                                (std::sqrt(apart(wanted, *ridge_)) - kOffAnyway);
+      const bool moves = steps_lost * step_cost > factor_cost(path_, wanted);
+      if (moves) ridge_ = wanted;
+      rounding_ = !path_.K.stays_precise(path_.ridges_by_row(unsolved.weakest)) ||
+                  (single() && basis_.shift() > path_.options.tolerance * unsolved.weakest);
+      if (rounding_ || !moves) return !rounding_;
     }
-    ++factors_;  // a factor that needs more precision than K has is not made
+    ++factors_;
     factor_ = path_.K.precondition(path_.ridges_by_row(*ridge_));
     rounding_ = factor_ == nullptr;
-    return factor_ != nullptr;
+    return !rounding_;
   }
 
   bool step(const Unsolved& unsolved) {
     // The worst systems come first. Room that is left in the block goes to their other kind of
     // step.
+    const double strong =
+        std::max(kStrongRidge * ridge_.value_or(0), kKrylovRidge * path_.ridge_unit());
     Indices corrected;
     Indices krylov;
     for (const bool spare : {false, true}) {
@@ -149,7 +168,7 @@ class Davidson {
           if (!spare) krylov.push_back(j);
           continue;
         }
-        const bool plain = steps_ % 2 == 1 && unsolved.ridges[j] > kStrongRidge * *ridge_;
+        const bool plain = steps_ % 2 == 1 && unsolved.ridges[j] > strong;
         (plain != spare ? krylov : corrected).push_back(j);
       }
     }
@@ -165,6 +184,7 @@ class Davidson {
   Subspace& basis_;
   Tracker tracker_;
   std::optional<double> ridge_;  // the factor's
+  double last_wanted_ = 0;
   const Preconditioner* factor_ = nullptr;
   int factors_ = 0;
   Index steps_ = 0;
@@ -174,13 +194,13 @@ class Davidson {
 }  // namespace
 
 std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, double ridge) {
-  // An error of M's solve is magnified by K's eigenvalues over the ridge, in the energy norm.
-  constexpr double kSlack = 0.03;
-  const double slack = kSlack * std::sqrt(std::min(1.0, ridge / path.ridge_unit()));
   // Iterative refinement serves one penalty, so a path needs a K that is precise without it.
   if (path.penalties.size() > 1 || !path.K.stays_precise(path.ridges_by_row(ridge)))
     path.K.raise_precision();
   while (true) {
+    // An error of M's solve is magnified by K's eigenvalues over the ridge, in the energy norm.
+    constexpr double kSlack = 0.03;
+    const double slack = kSlack * std::sqrt(std::min(1.0, ridge / path.ridge_unit()));
     const Preconditioner* factor = path.K.precondition(path.ridges_by_row(ridge));
     if (factor != nullptr) {
       DualSubspace basis(path.K.stored(), path.M, path.Y, path.total, path.loss_tolerance(), slack);
@@ -191,6 +211,7 @@ std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, double ridge) 
       Davidson davidson(path, basis, Tracker::from_all_directions(path), ridge);
       if (auto fits = davidson.run()) return fits;
       if (!davidson.blames_rounding()) return std::nullopt;
+      ridge = davidson.ridge().value_or(ridge);
     }
     if (!path.K.raise_precision()) return std::nullopt;
   }

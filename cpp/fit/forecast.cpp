@@ -14,7 +14,7 @@ constexpr double kWeakestRidge = 1e-15;
 constexpr double kVanishingRidge = 1e3;
 
 // The leading ridge is followed until it changes by less than this ratio.
-constexpr double kSettled = 1.1;
+constexpr double kSettledRidge = 1.1;
 constexpr int kMostTurns = 100;
 
 // The relative error of an entry of K V, with its sums, as measured.
@@ -78,7 +78,7 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
     if (!penalty.learns_structure()) break;
     squares = symmetric_eigen(inner(X, G - ridge * X)).values;
     const double next = std::min(cap, ridge_at(penalty, squares[0]));
-    const bool settled = next < kSettled * ridge && next > ridge / kSettled;
+    const bool settled = next < kSettledRidge * ridge && next > ridge / kSettledRidge;
     if (settled || next > kVanishingRidge * norm || next < kWeakestRidge * norm) break;
     ridge = next;
   }
@@ -120,7 +120,7 @@ std::optional<double> ridge_worth_factoring(const Path& path, const Lanczos& lan
   // it.
   const double ridge = now.ridge * std::clamp(now.ridge / earlier->ridge, kDeepestFall, 1.0);
   const double strongest = now.strongest * ridge / now.ridge;
-  const double centre = central_ridge(ridge, strongest);
+  const double centre = central_ridge(path, ridge, strongest);
   const Precision precision = path.K.stored().precision();
   const Index width = lanczos.width();
   const double spent = lanczos_cost(path, static_cast<double>(now.size), width, precision);

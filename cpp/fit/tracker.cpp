@@ -16,14 +16,19 @@ constexpr Index kRoundsAStep = 6;
 constexpr double kAheadOfError = 0.02;
 constexpr double kRoughestRounds = 0.3;
 
+// Below these errors U is as good as final, and to move it within its own tolerance would only undo
+// the solves. On a basis that spans Y, its error is of the order of the residuals' square.
+constexpr double kSettled = 30;
+constexpr double kSettledIfGrowing = 2;
+
 // How many unused directions are looked at, while most of them pay, and after.
 constexpr Index kFillingBatch = 32;
 constexpr Index kGuards = 8;
 
 // A guard could come to pay if it gains this share of its cost. Then it must be solved until its
-// residual is this share of a target's size, at which its gain is right to a few percent.
+// squared residual, which bounds the error of that gain, is this share of the cost.
 constexpr double kContested = 0.4;
-constexpr double kGuardResidual = 0.1;
+constexpr double kGuardResidual = 0.01;
 
 // Until this many steps have solved guards, the basis may not have seen a direction that it lacks.
 // After that, while no guard is near to paying, it looks for one as seldom.
@@ -44,14 +49,23 @@ Tracker::Tracker(const Path& path, bool growing) : path_(path), growing_(growing
     if (last > 0 && ridges[i] < std::pow(kRidgeSpacing, 2.0 / 3) * last) continue;
     last = ridges[i];
     const double length = path.penalties[i].length(path.start_norm);
-    follow(i, growing ? Matrix(targets, 0) : Matrix(length * Matrix::Identity(targets, targets)));
+    followed_[i] =
+        growing ? Matrix(targets, 0) : Matrix(length * Matrix::Identity(targets, targets));
   }
-  if (path.start != nullptr) follow(path.weakest, *path.start);
+  if (path.start != nullptr) followed_[path.weakest] = *path.start;
+}
+
+void Tracker::resume(const std::vector<Fit>& fits, const Vector& errors) {
+  for (Index i = 0; i < errors.size(); ++i) {
+    if (i == path_.weakest || errors[i] > kErrorGoal) followed_[i] = fits[i].U;
+  }
+  holding_ = (errors.array() <= (growing_ ? kSettledIfGrowing : kSettled)).all();
 }
 
 Matrix Tracker::advance_one(const Reduced& problem, const Penalty& penalty, Matrix& U,
                             bool guarded) {
   Matrix guards(U.rows(), 0);
+  if (holding_ || (!growing_ && error_ <= kSettled)) return guards;
   const Index room = path_.options.max_rank - U.cols();
   const bool looking = filling_ || contested_ || steps_ <= kYoungSteps || steps_ % kYoungSteps == 0;
   if (growing_ && looking && U.cols() < U.rows()) {
@@ -116,8 +130,9 @@ Unsolved Tracker::advance(const Subspace& basis, double goal) {
 
   if (all.size() > used) {
     const double square = residuals.plain.col(used).dot(residuals.scaled.col(used));
-    const double mean_square = path_.total / static_cast<double>(path_.Y.cols());
-    const bool rough = square > kGuardResidual * kGuardResidual * mean_square;
+    const Penalty& penalty = path_.penalties[path_.weakest];
+    const double cost = penalty.cost(std::sqrt(penalty.lambda1 / all.ridges[used]));
+    const bool rough = square > kGuardResidual * cost;
     const bool young = steps_ <= kYoungSteps;
     if (rough && (contested_ || young)) {
       urgency.tail(all.size() - used).setConstant(std::numeric_limits<double>::min());

@@ -28,9 +28,12 @@ class Tracker {
   /// ones are solved too, as the guard vectors of a block eigensolver are.
   static Tracker from_no_direction(const Path& path) { return {path, true}; }
 
-  /// Follows this penalty too, from U.
-  void follow(Index penalty, Matrix U) { followed_[penalty] = std::move(U); }
+  /// Goes on from a rank search's fits, which have these errors: from the weakest penalty's, and
+  /// from all that are not solved. If the errors are small enough to trust their U, it holds them
+  /// still.
+  void resume(const std::vector<Fit>& fits, const Vector& errors);
 
+  [[nodiscard]] bool holding() const { return holding_; }
   [[nodiscard]] const Matrix& followed(Index penalty) const { return followed_.at(penalty); }
 
   /// Moves each U towards its minimum on the basis, and finds what keeps it from the error `goal`.
@@ -47,6 +50,7 @@ class Tracker {
   std::map<Index, Matrix> followed_;
   double error_ = std::numeric_limits<double>::infinity();  // at the last step
   Index steps_ = 0;
+  bool holding_ = false;
   bool filling_ = true;    // most of the last unused directions paid
   bool contested_ = true;  // one of them came near to paying
 };
