@@ -12,6 +12,7 @@ namespace {
 
 using Packets = simd::Packets<double>;
 constexpr Index kLanes = simd::kLanes<double>;
+constexpr Index kRows = 4;  // whose sums stay in registers together
 
 // The tiles are summed in at most this many parts, however many threads there are.
 constexpr Index kMostParts = 16;
@@ -45,6 +46,11 @@ Matrix scaled_rows(const Space& space, const MatrixView& Z) {
 struct PlacedTile {
   const double* G;
   Index row, rows, col, cols;
+
+  /// How many columns are not all zero in the kRows rows from `first`.
+  [[nodiscard]] Index columns_of(Index first) const {
+    return row == col ? std::min(cols, first + kRows) : cols;
+  }
 };
 
 /// sumsᵢ += Σⱼ Gᵢⱼ Sⱼ, and the same for the mirror image of G.
@@ -59,7 +65,6 @@ void add_products(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
 /// sumsᵢ += Σⱼ Gᵢⱼ sign(Sᵢ − Sⱼ), and the same for the mirror image. What a tie adds to one row it
 /// takes from the other, so it cancels in any parameter that moves both alike.
 void add_signs(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
-  constexpr Index kRows = 4;
   const Index width = S.cols();
   for (Index k = 0; k < width; k += kLanes) {
     for (Index i = 0; i < tile.rows; i += kRows) {
@@ -72,7 +77,7 @@ void add_signs(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
       const double* others = &S(tile.col, k);
       double* theirs = &sums(tile.col, k);
       const double* G = tile.G + i * kTile;
-      const Index cols = tile.row == tile.col ? std::min(tile.cols, i + kRows) : tile.cols;
+      const Index cols = tile.columns_of(i);
       for (Index j = 0; j < cols; ++j) {
         const auto other = Packets::load(others + j * width);
         auto lost = Packets::load(theirs + j * width);
@@ -95,16 +100,24 @@ void add_signs(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
 
 /// sumsᵢ += Σⱼ Gᵢⱼ [Sᵢ = Sⱼ], where the column of ones gives Σⱼ Gᵢⱼ.
 void add_matches(const PlacedTile& tile, const Matrix& S, Matrix& sums) {
-  const Matrix others = S.middleRows(tile.col, round_up(tile.cols, 8)).transpose();
-  for (Index i = 0; i < tile.rows; ++i) {
-    const double* G = tile.G + i * kTile;
-    for (Index k = 0; k < S.cols(); ++k) {
-      const double code = S(tile.row + i, k);
-      const double* codes = &others(k, 0);
-      double sum = 0;
-#pragma omp simd reduction(+ : sum)
-      for (Index j = 0; j < others.cols(); ++j) sum += G[j] * (codes[j] == code ? 1.0 : 0.0);
-      sums(tile.row + i, k) += sum;
+  for (Index k = 0; k < S.cols(); k += kLanes) {
+    for (Index i = 0; i < tile.rows; i += kRows) {
+      Packets::Type own[kRows];
+      Packets::Type gained[kRows];
+      for (Index r = 0; r < kRows; ++r) {
+        own[r] = Packets::load(&S(tile.row + i + r, k));
+        gained[r] = Packets::load(&sums(tile.row + i + r, k));
+      }
+      const double* others = &S(tile.col, k);
+      const double* G = tile.G + i * kTile;
+      for (Index j = 0; j < tile.columns_of(i); ++j) {
+        const Packets::Type other = Packets::load(others + j * S.cols());
+#pragma GCC unroll 4
+        for (Index r = 0; r < kRows; ++r) {
+          gained[r] += Packets::where_equal(Packets::broadcast(G[r * kTile + j]), own[r], other);
+        }
+      }
+      for (Index r = 0; r < kRows; ++r) Packets::store(&sums(tile.row + i + r, k), gained[r]);
     }
   }
 }

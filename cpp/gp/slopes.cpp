@@ -1,52 +1,12 @@
 #include "gp/slopes.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace mtritc::gp {
 namespace {
 
-// Matérn-1/2 has a corner at zero. Within this distance of it, its slope is taken as zero.
-constexpr double kCorner = 1e-7;
-
 // The entries go through all their steps in runs this long, which stay in the first-level cache.
 constexpr Index kRun = 4 * kTile;
-
-/// out[i] = ∂profile/∂metric, given the profile's values.
-void profile_slope(const Factor& factor, const double* metric, const double* value, double* out,
-                   Index count) {
-  const double gamma = factor.gamma;
-  const auto each = [&](auto formula) {
-#pragma omp simd
-    for (Index i = 0; i < count; ++i) out[i] = formula(metric[i], value[i]);
-  };
-  switch (factor.profile) {
-    case Profile::identity: each([=](double, double) { return gamma; }); break;
-    case Profile::polynomial: {
-      const Factor lower{{}, Profile::polynomial, gamma, factor.coef0, factor.degree - 1};
-      apply_profile(lower, metric, out, count);
-      Eigen::Map<Vector>(out, count) *= gamma * factor.degree;
-      break;
-    }
-    case Profile::sigmoid: each([=](double, double k) { return gamma * (1 - k * k); }); break;
-    case Profile::exponential: each([=](double, double k) { return -gamma * k; }); break;
-    case Profile::matern12:
-      each([=](double t, double k) {
-        const double r = std::sqrt(2 * gamma * t);
-        return (r > kCorner ? -gamma * k : 0.0) / (r > kCorner ? r : 1.0);
-      });
-      break;
-    case Profile::matern32:
-      each([=](double t, double k) { return -3 * gamma * k / (1 + std::sqrt(6 * gamma * t)); });
-      break;
-    case Profile::matern52:
-      each([=](double t, double k) {
-        const double r = std::sqrt(10 * gamma * t);
-        return -5 * gamma * k * (1 + r) / (3 + r * (3 + r));
-      });
-      break;
-  }
-}
 
 }  // namespace
 
@@ -75,28 +35,40 @@ void TileSlopes::compute(const Gram& gram, const Ties& ties, const Gram::Rows& r
     const auto value = [&](Index f) { return Run(buffer(f, kValue), size); };
     const Eigen::Map<const Eigen::ArrayXd> weights(W + start, size);
     Index begin = 0;
-    for (Index t = 0; t < std::ssize(gram.kernel()); ++t) {
-      const Term& term = gram.kernel()[t];
+    for (Index number = 0; number < std::ssize(gram.kernel()); ++number) {
+      const Term& term = gram.kernel()[number];
       const Index end = begin + std::ssize(term.factors);
       for (Index f = begin; f < end; ++f) {
-        apply_profile(term.factors[f - begin], metric(f).data(), value(f).data(), size);
+        apply_profile(term.factors[f - begin], metric(f).data(), value(f).data(), size,
+                      buffer(f, kSlope));
       }
       for (Index f = begin; f < end; ++f) {
         const Factor& factor = term.factors[f - begin];
         Run slope(buffer(f, kSlope), size);
-        profile_slope(factor, metric(f).data(), value(f).data(), slope.data(), size);
-        slope *= term.weight * weights;
         for (Index other = begin; other < end; ++other) {
           if (other != f) slope *= value(other);
         }
+        const double* t = metric(f).data();
+        const double* own = slope.data();
+        const double* w = weights.data();
+        double* total = by_metric(ties[f]) + start;
+        const double weight = term.weight;
+        if (ties[f] == f) std::fill_n(total, size, 0.0);
         // A profile depends on gamma · metric + coef0.
-        sums.gammas[f] += (slope * metric(f)).sum();
-        if (factor.coef0 != 0) sums.coef0s[f] += slope.sum() * factor.coef0 / factor.gamma;
-        Run total(by_metric(ties[f]) + start, size);
-        ties[f] == f ? total = slope : total += slope;
+        double by_gamma = 0;
+        double by_offset = 0;
+#pragma omp simd reduction(+ : by_gamma, by_offset)
+        for (Index i = 0; i < size; ++i) {
+          const double weighted = weight * w[i] * own[i];
+          total[i] += weighted;
+          by_gamma += weighted * t[i];
+          by_offset += weighted;
+        }
+        sums.gammas[f] += by_gamma;
+        if (factor.coef0 != 0) sums.coef0s[f] += by_offset * factor.coef0 / factor.gamma;
       }
       for (Index f = begin + 1; f < end; ++f) value(begin) *= value(f);
-      sums.weights[t] += term.weight * (value(begin) * weights).sum();
+      sums.weights[number] += term.weight * (value(begin) * weights).sum();
       begin = end;
     }
   }

@@ -67,6 +67,8 @@ Kernel simple_kernel(Index features, double gamma, Profile profile = Profile::ex
                      Metric metric = Metric::squared_euclidean);
 
 /// out[i] = the factor's profile at metric[i]. The two may be the same array.
-void apply_profile(const Factor& factor, const double* metric, double* out, Index count);
+/// If there is a `slope`, it gets the profile's derivative by the metric.
+void apply_profile(const Factor& factor, const double* metric, double* out, Index count,
+                   double* slope = nullptr);
 
 }  // namespace mtritc

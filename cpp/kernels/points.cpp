@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "common/parallel.hpp"
 #include "linalg/microkernel.hpp"
@@ -107,22 +108,29 @@ void Points::sum_tile(Index first, Index count, const Points& centers, Index pan
 void Points::code_tile(const Space& space, Index first, Index count, const Points& centers,
                        Index panel, double* out) const {
   const Index cols = std::min(kTile, centers.size_ - panel * kTile);
-  const double equal = space.metric == Metric::matches ? 1 : 0;
-  for (Index col = 0; col < cols; col += kStrip) {
+  using P = simd::Packets<double>;
+  constexpr Index kRows = 4;
+  const std::vector<double> scales = space.scales.empty() ? std::vector(depth_, 1.0) : space.scales;
+  // The Hamming distance is the sum of all the scales, less those of the matches.
+  const bool hamming = space.metric == Metric::hamming;
+  const P::Type total = P::broadcast(std::accumulate(scales.begin(), scales.end(), 0.0));
+  for (Index col = 0; col < cols; col += simd::kLanes<double>) {
     const double* theirs = centers.packed_.data() + centers.offset(panel * kTile + col);
-    for (Index row = 0; row < round_up(count, 4); ++row) {
+    for (Index row = 0; row < count; row += kRows) {
       const double* own = packed_.data() + offset(first + row);
-      double sums[kStrip] = {};
+      P::Type sums[kRows];
+      for (P::Type& sum : sums) sum = P::broadcast(0);
       for (Index k = 0; k < depth_; ++k) {
-        const double scale = space.scales.empty() ? 1 : space.scales[k];
-        const double if_equal = scale * equal;
-        const double otherwise = scale - if_equal;
-        const double code = own[k * kStrip];
-#pragma omp simd
-        for (Index j = 0; j < kStrip; ++j)
-          sums[j] += theirs[k * kStrip + j] == code ? if_equal : otherwise;
+        const P::Type scale = P::broadcast(scales[k]);
+        const P::Type codes = P::load(theirs + k * kStrip);
+#pragma GCC unroll 4
+        for (Index r = 0; r < kRows; ++r) {
+          sums[r] += P::where_equal(scale, codes, P::broadcast(own[k * kStrip + r]));
+        }
       }
-      std::copy_n(sums, kStrip, out + row * kTile + col);
+      for (Index r = 0; r < kRows; ++r) {
+        P::store(out + (row + r) * kTile + col, hamming ? P::Type(total - sums[r]) : sums[r]);
+      }
     }
   }
 }

@@ -50,6 +50,10 @@ struct Packets {
     using Bits = decltype(packet < Type{});
     return (Type)((Bits)packet ^ ((Bits)sign & (Bits)broadcast(T{-0.0})));
   }
+  /// `packet` in the lanes where a and b are equal, and zero in the others.
+  static EIGEN_ALWAYS_INLINE Type where_equal(const Type& packet, const Type& a, const Type& b) {
+    return a == b ? packet : Type{};
+  }
 #else  // MSVC has no vector extensions
   using Type = Eigen::Array<T, Lanes, 1>;
 
@@ -61,6 +65,9 @@ struct Packets {
   static EIGEN_ALWAYS_INLINE Type abs(const Type& packet) { return packet.abs(); }
   static EIGEN_ALWAYS_INLINE Type times_sign(const Type& packet, const Type& sign) {
     return (sign < 0).select(-packet, packet);
+  }
+  static EIGEN_ALWAYS_INLINE Type where_equal(const Type& packet, const Type& a, const Type& b) {
+    return (a == b).select(packet, 0);
   }
 #endif
 };

@@ -12,6 +12,7 @@ from ._estimators.baselines import MSLR as MSLR
 from ._estimators.baselines import MSVR as MSVR
 from ._estimators.baselines import OKL as OKL
 from ._estimators.baselines import RobustMTFL as RobustMTFL
+from ._estimators.gaussian_process import GaussianProcess as GaussianProcess
 from ._estimators.mtritc import MTRITC as MTRITC
 from ._estimators.svr import SVR as SVR
 from ._estimators.svr import MultipleKernelSVR as MultipleKernelSVR

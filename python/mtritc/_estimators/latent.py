@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from mtritc._core import core
@@ -24,7 +23,7 @@ from mtritc._solve.rows import PathForm, Predictor, Rows
 from mtritc._solve.training import Training
 from mtritc._util.dask import is_dask
 from mtritc._util.exceptions import ApproximationWarning, ConstantFitWarning
-from mtritc._util.parameters import check_choice, check_count, check_number
+from mtritc._util.parameters import check_choice, check_count, check_number, check_seed
 from mtritc._util.progress import progress_bar
 from mtritc._util.types import Array
 
@@ -96,15 +95,12 @@ class LatentRegressor(LatentTransformer):
         check_choice("standardize", self.standardize, (True, False))
         check_choice("solver", self.solver, ("auto", "direct", "lanczos", "nystrom"))
         n_latent = getattr(self, "n_latent", None)
-        seed = self.random_state
-        if not (isinstance(seed, int) and 0 <= seed < 2**32):
-            seed = check_random_state(seed).randint(2**31)
         return Options(
             self.solver,
             None if n_latent is None else check_count("n_latent", n_latent),
             check_count("max_iter", self.max_iter),
             check_number("tol", self.tol),
-            seed,
+            check_seed(self.random_state),
             check_count("n_landmarks", getattr(self, "n_landmarks", Options.n_landmarks)),
         )
 

@@ -1,19 +1,22 @@
 """The fitted form that every kernel model predicts through."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from mtritc._core import core
 from mtritc._model.scaling import Scaling
 from mtritc._model.terms import Terms, gram, gram_for_rows, has_function
+from mtritc._util.caching import PicklesFields
 from mtritc._util.exceptions import KernelOverflow
 from mtritc._util.types import Array
 
 _BATCH_CELLS = 1 << 21  # rows are taken in batches, so memory does not grow with their number
+_LEAST_BATCH = 192  # rows: a tile for each of two threads
 
 
 class InputTransform(Protocol):
@@ -22,13 +25,32 @@ class InputTransform(Protocol):
     def apply(self, A: Array) -> Array: ...
 
 
+def in_batches(
+    function: Callable[[Array], Array], X: Array, shape: tuple[int, ...], width: int = 0
+) -> Array:
+    """`function` of the rows of X, which gives an array of `shape` for each.
+
+    `width` is how many more numbers it may hold for each row. A row that overflows is an error.
+    """
+    step = max(_LEAST_BATCH, _BATCH_CELLS // max(X.shape[1], math.prod(shape), width))
+    result = np.empty((len(X), *shape))
+    for first in range(0, len(X), step):
+        with np.errstate(over="ignore", invalid="ignore"):
+            batch = function(X[first : first + step])
+        finite = np.isfinite(batch).all(axis=tuple(range(1, batch.ndim)))
+        if not finite.all():
+            raise KernelOverflow(first + int(finite.argmin()))
+        result[first : first + step] = batch
+    return result
+
+
 def gate_weights(gate: Array, X: Array) -> Array:
     """For each row x of X, the product over the gate's rows (a, b) of a · x + b, cut to [0, 1]."""
     return np.clip(np.einsum("ij,kj->ik", X, gate[:, :-1]) + gate[:, -1], 0, 1).prod(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
-class Component:
+class Component(PicklesFields):
     """k(X, centers) · coef · structureᵀ, times `gate_weights` if it has a gate.
 
     With no terms, the kernel was "precomputed": X holds the kernel's values, and `centers` the
@@ -67,11 +89,13 @@ class Component:
         return latent if self.structure is None else core.row_products(latent, self.structure)
 
     @cached_property
-    def _expansion(self) -> core.Expansion:
-        return core.Expansion(gram(self.terms, self.centers), self.coef)
+    def gram(self) -> core.Gram:
+        """The compiled kernel on the centres."""
+        return gram(self.terms, self.centers)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_expansion"}
+    @cached_property
+    def _expansion(self) -> core.Expansion:
+        return core.Expansion(self.gram, self.coef)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +119,5 @@ class FittedForm:
     def in_batches(self, function: Callable[[Array], Array], X: Array, columns: int) -> Array:
         """`function` of the transformed rows of X."""
         tabulated = [len(c.centers) for c in self.components if has_function(c.terms)]
-        step = max(192, _BATCH_CELLS // max(X.shape[1], columns, *tabulated))
-        result = np.empty((len(X), columns))
-        for first in range(0, len(X), step):
-            with np.errstate(over="ignore", invalid="ignore"):
-                batch = function(self.inputs.apply(X[first : first + step]))
-            for row in np.flatnonzero(~np.isfinite(batch).all(axis=1))[:1]:
-                raise KernelOverflow(first + row)
-            result[first : first + step] = batch
-        return result
+        width = max([0, *tabulated])
+        return in_batches(lambda rows: function(self.inputs.apply(rows)), X, (columns,), width)

@@ -9,6 +9,8 @@ import numpy as np
 from mtritc._core import core
 from mtritc._util.types import Array
 
+_TABULATED_ROWS = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Factor:
@@ -73,7 +75,15 @@ def gram(terms: Terms, centers: Array) -> core.Gram:
 
 
 def gram_for_rows(terms: Terms, centers: Array, X: Array) -> tuple[core.Gram, Array]:
-    """The compiled kernel on `centers`, and X as it must be passed to it.
+    """The compiled kernel on `centers`, and X as it must be passed to it."""
+    compiled, centers, X = compile_for_rows(terms, centers, X)
+    return core.Gram(compiled, centers), X
+
+
+def compile_for_rows(
+    terms: Terms, centers: Array, X: Array
+) -> tuple[list[core.Term], Array, Array]:
+    """The compiled terms, and the centres and X as they must be passed to them.
 
     A user's function is tabulated between X and the centres, and looked up by an added column of
     row numbers. Without one, the result serves any rows.
@@ -89,7 +99,13 @@ def gram_for_rows(terms: Terms, centers: Array, X: Array) -> tuple[core.Gram, Ar
     compiled = [compile_term(Term(t.weight, tuple(map(tabulated, t.factors)))) for t in terms]
     if has_function(terms):
         centers, X = (np.column_stack([rows, np.arange(len(rows))]) for rows in (centers, X))
-    return core.Gram(compiled, centers), X
+    return compiled, centers, X
+
+
+def diagonal(terms: Terms, X: Array) -> Array:
+    """k(x, x) for each row. A user's function is tabulated on a few rows at a time."""
+    step = _TABULATED_ROWS if has_function(terms) else max(len(X), 1)
+    return np.concatenate([gram(terms, X[i : i + step]).diagonal() for i in range(0, len(X), step)])
 
 
 def evaluate(terms: Terms, X: Array, Z: Array | None = None) -> Array:

@@ -16,11 +16,20 @@ def check_number(name: str, value: object, *, zero: bool = False) -> float:
     return number
 
 
-def check_count(name: str, value: object) -> int:
-    """`value` as a positive int, capped at what a C int holds."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+def check_count(name: str, value: object, *, least: int = 1) -> int:
+    """`value` as an int of at least `least`, capped at what a C int holds."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return min(int(value), 2**31 - 1)
+
+
+def check_seed(random_state: Any) -> int:
+    """A `random_state` parameter as a number. Only a generator or None is drawn from."""
+    if isinstance(random_state, int) and 0 <= random_state < 2**32:
+        return random_state
+    from sklearn.utils import check_random_state  # slow to import, and the command line spares it
+
+    return int(check_random_state(random_state).randint(2**31))
 
 
 def check_choice(name: str, value: Any, choices: Collection[object]) -> None:

@@ -1,0 +1,83 @@
+"""Cuts rows into parts that are small enough for dense algebra, keeping near rows together."""
+
+import numpy as np
+
+from mtritc._model.gp.regions import Regions
+from mtritc._model.terms import Terms
+from mtritc._util.types import Array, Indices
+
+_COPIES = 2  # how many regions a row is in, on average
+_POWER_STEPS = 7  # the direction of a cut need not be exact
+_TIED_DIGITS = 9  # rows that agree to these along a cut are parted by their order, not by rounding
+
+
+def coordinates(terms: Terms, Z: Array) -> tuple[tuple[int, ...], Array]:
+    """The columns of Z along which the kernel decays, and how fast, with 1 for the fastest."""
+    squares = np.zeros(Z.shape[1])
+    for term in terms:
+        for factor in term.factors:
+            features, scales = list(factor.features), np.array(factor.scales or 1.0)
+            if factor.metric == "squared_euclidean":
+                squares[features] += term.weight * factor.gamma * scales**2
+            elif factor.metric == "manhattan":
+                squares[features] += term.weight * (factor.gamma * scales) ** 2
+            elif factor.metric == "hamming":  # a cut by the codes keeps each label together
+                spread = np.maximum(Z[:, features].var(axis=0), 1)
+                squares[features] += term.weight * factor.gamma * scales / spread / 2
+    if not squares.any():
+        return tuple(range(Z.shape[1])), np.ones(Z.shape[1])
+    used = np.flatnonzero(squares)
+    return tuple(used.tolist()), np.sqrt(squares[used] / squares.max())
+
+
+def local_blocks(points: Array, rows: Indices, size: int) -> list[Indices]:
+    """Disjoint blocks of at most `size` of `rows`.
+
+    A block of near rows is as dense as the whole. Random blocks would be sparser, and would favour
+    kernels that are too wide for the whole.
+    """
+    count = -(-len(rows) // size)
+    if count <= 1:
+        return [rows]
+    _, _, order = _widest(points[rows])
+    halves = np.split(rows[order], [len(rows) * (count // 2) // count])
+    return [block for half in halves for block in local_blocks(points, np.sort(half), size)]
+
+
+def cut_regions(terms: Terms, Z: Array, rows: Indices, whole: int, size: int) -> Regions:
+    """One region for up to `whole` rows, and otherwise overlapping ones of at most `size`."""
+    if len(rows) <= whole:
+        return Regions.whole(rows)
+    features, stretch = coordinates(terms, Z)
+    points = Z[:, list(features)] * stretch
+    depth = max(2, int(np.ceil(np.log2(_COPIES * len(rows) / size))))
+    share = _COPIES ** (1 / depth) / 2  # of a region, in each of its halves
+    level, cuts = [rows], []
+    for _ in range(depth):
+        halves = []
+        for inside in level:
+            direction, along, order = _widest(points[inside])
+            count = round(share * len(inside))
+            halves += [np.sort(inside[order[:count]]), np.sort(inside[order[-count:]])]
+            # The gate passes over in the middle half of the overlap.
+            low, high = along[
+                order[(len(inside) * np.array([0.75 - share / 2, 0.25 + share / 2])).astype(int)]
+            ]
+            ramp = np.append(stretch * direction, -(low + high) / 2) / max(high - low, 1e-6)
+            ramp[-1] += 0.5
+            cuts.append(ramp)
+        level = halves
+    return Regions(tuple(level), features, np.array(cuts))
+
+
+def _widest(points: Array) -> tuple[Array, Array, Indices]:
+    """About the direction of the greatest spread, the points' places on it, and their order."""
+    centred = points - points.mean(axis=0)
+    lengths = np.einsum("ij,ij->i", centred, centred)
+    direction = centred[np.round(lengths / (lengths.max() or 1), _TIED_DIGITS).argmax()]
+    for _ in range(_POWER_STEPS):
+        along = np.einsum("ij,j->i", centred, direction)
+        direction = np.einsum("ij,i->j", centred, along / (np.abs(along).max() or 1))
+    direction /= np.linalg.norm(direction) or 1
+    along = np.einsum("ij,j->i", points, direction)
+    return direction, along, np.argsort(np.round(along, _TIED_DIGITS), kind="stable")

@@ -1,0 +1,99 @@
+"""The posterior of one process: Rasmussen and Williams (2006), Algorithm 2.1."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mtritc._core import core
+from mtritc._model.form import Component
+from mtritc._model.gp.prior import Prior
+from mtritc._model.gp.regions import Regions
+from mtritc._model.terms import diagonal, evaluate, gram, gram_for_rows, has_function
+from mtritc._util.caching import PicklesFields
+from mtritc._util.types import Array
+
+_KEPT_BYTES = 2e8  # of factors. Past this, a region's is built again for each call that needs it.
+
+
+@dataclass(frozen=True, eq=False)
+class Process(PicklesFields):
+    """A prior, given some training rows. The factors behind its variance are built at first use."""
+
+    prior: Prior
+    rows: Array  # the training rows, before the feature map
+    weights: Array  # each one's noise is divided by its weight
+    regions: Regions
+    coefs: tuple[Array, ...]  # for each region, C⁻¹Y on its rows
+    variance_regions: Regions  # smaller ones, since a variance costs the square of their size
+
+    def mean(self, X: Array) -> Array:
+        """Rows × outputs."""
+        Z = self.prior.feature_map.apply(X)
+        result = np.zeros((len(X), self.coefs[0].shape[1]))
+        for region, rows, shares in self.regions.route(Z):
+            result[rows] += shares[:, None] * self._expansions[region].latent(Z[rows])
+        return result
+
+    def variance(self, X: Array) -> Array:
+        """Of a new measurement at each row, for every output alike."""
+        Z = self.prior.feature_map.apply(X)
+        latent = diagonal(self.prior.terms, Z)
+        for region, rows, shares in self.variance_regions.route(Z):
+            posterior, kernel, points = self._posterior(region, Z[rows])
+            latent[rows] -= shares * posterior.explained(kernel, points)
+        return np.maximum(latent, 0) + self.prior.noise(Z)
+
+    def covariance(self, X: Array) -> Array:
+        """Between new measurements at the rows. Its diagonal is `variance`.
+
+        With several regions, the rows' errors are each region's, mixed by the roots of its shares.
+        Rows that have no region in common are independent.
+        """
+        Z = self.prior.feature_map.apply(X)
+        result = np.diag(self.prior.noise(Z))
+        for region, rows, shares in self.variance_regions.route(Z):
+            posterior, kernel, points = self._posterior(region, Z[rows])
+            V = np.ascontiguousarray(posterior.whitened(kernel, points).T)
+            latent = evaluate(self.prior.terms, Z[rows]) - core.row_products(V, V)
+            np.fill_diagonal(latent, np.maximum(latent.diagonal(), 0))
+            inside = np.arange(len(Z))[rows]
+            result[np.ix_(inside, inside)] += np.sqrt(np.outer(shares, shares)) * latent
+        return result
+
+    def gradient(self, X: Array) -> Array:
+        """Rows × outputs × features, of the mean. There must be no feature map, and one region."""
+        (expansion,), (coef,) = self._expansions, self.coefs
+        assert not self.prior.feature_map.layers
+        if any(factor.metric == "table" for term in self.prior.terms for factor in term.factors):
+            raise ValueError("A Custom or Precomputed kernel has no gradient.")
+        flat = core.gp.expansion_gradient(expansion.gram, expansion.centers, coef, X)
+        return flat.reshape(len(X), coef.shape[1], X.shape[1])
+
+    def _posterior(self, region: int, Z: Array) -> tuple[core.gp.Posterior, core.Gram, Array]:
+        """The region's factor, its kernel, and Z as that kernel takes it."""
+        rows, terms = self.variance_regions.rows[region], self.prior.terms
+        if region in self._factors:
+            posterior, kernel = self._factors[region]
+        else:
+            centers = self._centers[rows]
+            kernel = gram(terms, centers)
+            posterior = core.gp.Posterior(kernel, self.prior.noise(centers) / self.weights[rows])
+            if len(self._factors) * 4 * len(rows) ** 2 < _KEPT_BYTES:
+                self._factors[region] = posterior, kernel
+        if has_function(terms):
+            kernel, Z = gram_for_rows(terms, self._centers[rows], Z)
+        return posterior, kernel, Z
+
+    @cached_property
+    def _centers(self) -> Array:
+        return self.prior.feature_map.apply(self.rows)
+
+    @cached_property
+    def _expansions(self) -> list[Component]:
+        pairs = zip(self.regions.rows, self.coefs, strict=True)
+        return [Component(self.prior.terms, self._centers[rows], coef) for rows, coef in pairs]
+
+    @cached_property
+    def _factors(self) -> dict[int, tuple[core.gp.Posterior, core.Gram]]:
+        return {}
