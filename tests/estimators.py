@@ -15,6 +15,7 @@ ALL = {
         name: getattr(mtritc, name)()
         for name in ("MKRR", "OKL", "MMR", "MSLR", "MSVR", "RobustMTFL")
     },
+    "GaussianProcess": mtritc.GaussianProcess(),
     "AutoMTR": mtritc.AutoMTR(),
     "SVR": mtritc.SVR(tol=1e-6),
     "SVRCV": mtritc.SVRCV(cv=2),
@@ -32,6 +33,10 @@ def standardizes(model):
 
 def on_shared_solver(model):
     return takes("solver")(model) and takes("gamma")(model)
+
+
+def takes_precomputed(model):
+    return takes("kernel")(model) and not isinstance(model, mtritc.GaussianProcess)
 
 
 def each(*conditions):

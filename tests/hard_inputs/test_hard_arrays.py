@@ -16,13 +16,17 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
 
 from estimators import ALL, each, on_shared_solver, takes
-from mtritc import MKRR, MTRITC, SVR
+from mtritc import MKRR, MTRITC, SVR, AutoMTR
 from oracles import smooth_problem
 
 pytestmark = pytest.mark.filterwarnings("ignore:Every latent direction vanished")
 X, Y, NEW = smooth_problem(60, 3, 3, held_out=15)
 WEIGHTS_AS_REPEATS = "check_sample_weight_equivalence_on_dense_data"
 PRECOMPUTED = [SVR(kernel="precomputed", tol=1e-6), MKRR(kernel="precomputed")]
+
+
+def tunes_by_no_folds(model):
+    return not (takes("cv")(model) or isinstance(model, AutoMTR))
 
 
 def ruled_out(model):
@@ -33,6 +37,8 @@ def ruled_out(model):
         }
     if takes("n_neighbors")(model) or takes("estimator")(model):
         return {WEIGHTS_AS_REPEATS: "a weight of 2 is not a repeated row in a graph"}
+    if isinstance(model, AutoMTR):
+        return {WEIGHTS_AS_REPEATS: "a repeated row counts once, as one sample"}
     if isinstance(model, SVR):
         reason = "gamma='scale' ignores the weights, as scikit-learn's does"
         return dict.fromkeys(
@@ -111,7 +117,7 @@ def test_sparse_x_is_accepted_or_refused_in_scikit_learns_words(model):
             model.fit(scipy.sparse.csr_array(X), Y)
 
 
-@each(lambda model: has_fit_parameter(model, "sample_weight") and not takes("cv")(model))
+@each(lambda model: has_fit_parameter(model, "sample_weight"), tunes_by_no_folds)
 def test_weights_drop_and_repeat_rows(model):
     settings = {"gamma": 0.3, "lambda3": 0, "lambda4": 0}
     model.set_params(**{name: value for name, value in settings.items() if takes(name)(model)})

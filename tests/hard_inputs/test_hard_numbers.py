@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
-from estimators import each, on_shared_solver, standardizes, takes
+from estimators import each, on_shared_solver, standardizes, takes, takes_precomputed
 from mtritc import MTRITC
 from oracles import smooth_problem
 
@@ -154,7 +154,7 @@ def test_a_penalty_that_leaves_nothing_predicts_the_mean_and_says_so(solver):
     assert_allclose(model.predict(NEW), np.tile(Y.mean(axis=0) + 5, (len(NEW), 1)))
 
 
-@each(takes("kernel"))
+@each(takes_precomputed)
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -169,7 +169,7 @@ def test_a_bad_precomputed_kernel_says_what_is_wrong(model, spoil, message):
         model.fit(spoil(rbf_kernel(X)), Y)
 
 
-@each(takes("kernel"))
+@each(takes_precomputed)
 @pytest.mark.parametrize("rows", [200, 300])
 @pytest.mark.parametrize("kernel", [lambda X: X @ X.T, lambda X: rbf_kernel(X[:, :2], gamma=0.1)])
 def test_a_singular_kernel_matrix_that_was_computed_in_float32(model, rows, kernel):

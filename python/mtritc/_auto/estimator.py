@@ -1,50 +1,47 @@
 """The estimator."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from mtritc._auto.member import PENALTIES
-from mtritc._auto.search import Search
+from mtritc._auto import constants
+from mtritc._auto.arguments import read_table
+from mtritc._auto.recipe import fit_auto
 from mtritc._auto.summary import Summary
-from mtritc._frames.validation import (
-    check_fit_data,
-    check_fit_table,
-    check_predict_table,
-    check_targets_known,
-)
-from mtritc._model.encoding import TableEncoder
-from mtritc._model.form import FittedForm
-from mtritc._model.neighbor_intervals import Calibration
-from mtritc._model.ranks import Views
-from mtritc._model.scaling import Scaling
-from mtritc._util.parameters import check_count
+from mtritc._estimators.mixin import MultiTargetMixin
+from mtritc._frames.validation import check_predict_table
+from mtritc._model.auto.form import AutoForm
+from mtritc._util.parameters import check_choice, check_count, check_seed
 from mtritc._util.progress import progress_bar
 from mtritc._util.threads import serial_blas
 from mtritc._util.types import Array
 
 
-class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """Multi-target regression that learns its kernel, and has nothing to tune.
+class AutoMTR(MultiTargetMixin, BaseEstimator):
+    """Multi-target regression with nothing to tune, and intervals that widen where it knows less.
 
-    It learns two kernels with one relevance for each feature, fits MTR-ITC and kernel ridge on each
-    over a path of penalties, and blends the fits by their errors on held-out rows.
+    It is a weighted sum of Gaussian processes, each on a feature map of its own. Each is learned on
+    a part of the rows and scored on the others, and those scores give the weights and the
+    intervals.
 
-    X is a DataFrame or an array, and may hold categories, booleans, dates and missing cells. y is a
+    X is a DataFrame or an array, and may hold labels, booleans, dates and missing cells. y is a
     vector or a matrix, with NaN where a target is unknown.
 
     Parameters
     ----------
+    effort : "normal" or "quick"
+        "quick" leaves out the members whose feature maps are learned.
+    warm_start : bool
+        Refit on more rows from the kernels that the last fit learned. It starts afresh where the
+        columns have changed, or the rows have more than doubled.
     max_iter : int
-        The most L-BFGS steps for each kernel. Stopping short of the optimum is intended.
+        The most L-BFGS steps for each kernel. The feature maps' steps are in proportion.
     random_state : int, RandomState or None
-        Seeds the folds, and the rows on which a large table's kernels are learned.
+        Seeds the folds, the maps' starts and the blocks of rows that they are learned on.
     verbose : bool
         Show progress on stderr.
 
@@ -55,102 +52,127 @@ class AutoMTR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     kernel_weights_ : Series
         Each term's share of the variation that the learned kernels expect.
     structure_ : DataFrame (targets × latent variables)
-        U of the best MTR-ITC fit: how each standardised target loads on each latent variable.
+        U, in MTR-ITC's sense: how each standardised target loads on each latent variable of the
+        fit.
     blend_ : DataFrame (targets × (kernel, penalty))
-        The weight of each kind of fit in each target's prediction.
+        The weight of each kind of member, and of each penalty, in each target's prediction.
     n_iter_ : int
-        The most steps that either kernel took.
+        The most L-BFGS steps that a kernel took.
     solver_ : str
-        "direct" or "lanczos", which are exact, or "regions" past 20,000 rows. One kernel is then
-        fitted on overlapping regions and the other on landmarks, in a time that is linear.
+        "direct", or "regions" where the rows are too many for one factor.
     """
 
-    def __init__(self, *, max_iter: int = 25, random_state: Any = 0, verbose: bool = False) -> None:
+    form_: AutoForm
+    target_names_: list[str] | None
+
+    def __init__(
+        self,
+        *,
+        effort: str = "normal",
+        warm_start: bool = False,
+        max_iter: int = constants.USUAL_STEPS,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.effort = effort
+        self.warm_start = warm_start
         self.max_iter = max_iter
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "AutoMTR":
-        """Fits y to X."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+    ) -> "AutoMTR":
+        """Fits y to X. The other arguments have one value for each row.
+
+        A row's noise is divided by its weight, relative to the mean weight. Rows with the same
+        value in `groups` share an effect, and new rows are taken to be of new groups. Replicates
+        are found without it. `time`, in numbers or dates, says that later rows will be predicted
+        from these.
+        """
         self.__dict__.pop("form_", None)
-        steps = check_count("max_iter", self.max_iter)
-        seed = check_random_state(self.random_state).randint(2**31)
-        encoder = TableEncoder.learn(X)
-        codes = encoder.read(X)
-        data = check_fit_data(self, np.zeros((len(codes), 1)), y, None, missing_targets=True)
-        check_fit_table(self, X, y=y)
-        if np.count_nonzero(~np.isnan(data.Y).all(axis=1)) < 2:
-            raise ValueError(
-                "AutoMTR needs at least 2 rows with a known target, not 1 sample or none."
-            )
-        check_targets_known(data)
-
-        views, outputs = Views.learn(encoder, codes), Scaling.standard(data.Y, data.weights)
-        rows = views.apply(codes)
-        varying = np.flatnonzero(outputs.scale) if outputs.scale.any() else [0]
-        embed = np.eye(len(outputs.scale))[varying]
-        with serial_blas(), progress_bar(self.verbose, "AutoMTR", " steps") as advance:
-            search = Search(rows, outputs.apply(data.Y)[:, varying], steps, seed, advance)
-            blend = search.blend()
-
-        residuals = np.zeros((len(search.held_out), len(outputs.scale)))
-        residuals[:, varying] = blend.residuals
-        anchors = rows[search.held_out]
-        self.calibration_ = Calibration.learn(search.members[0].terms, anchors, residuals)
-        self.summary_ = Summary.of(search.members, blend, views, anchors[:300], embed)
-        self.target_names_ = data.target_names
-        self.solver_ = blend.solver
-        self.n_iter_ = max(member.kernel.steps for member in search.members)
-        components = tuple(
-            replace(part, coef=np.einsum("iq,qt->it", part.coef, embed))
-            for part in blend.components
-        )
-        self.form_ = FittedForm(views, components, outputs, data.flat)
+        check_choice("effort", self.effort, ("normal", "quick"))
+        check_choice("warm_start", self.warm_start, (False, True))
+        steps, seed = check_count("max_iter", self.max_iter), check_seed(self.random_state)
+        table, schema = read_table(self, X, y, sample_weight, groups, time)
+        earlier = getattr(self, "_lessons", None) if self.warm_start else None
+        with serial_blas(), progress_bar(self.verbose, "AutoMTR", " fits") as advance:
+            fit = fit_auto(table, schema, self.effort, steps, seed, advance, earlier)
+            self._summary, self._lessons = Summary.of(fit), fit.lessons
+        entrants = [standing.entrant for standing in fit.standings]
+        taken = (t.learned.steps for e in entrants if not e.recipe.stochastic for t in e.trials)
+        self.n_iter_ = max(1, max(taken, default=steps))
+        whole = all(len(e.trials[0].regions.rows) == 1 for e in entrants)
+        self.solver_, self.form_ = "direct" if whole else "regions", fit.form
         return self
 
-    def predict(self, X: ArrayLike) -> Array:
-        """The targets for the rows of X, in y's own units and shape."""
-        codes = self._read(X)
-        return self.form_.predict(codes)
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
+        """The targets for the rows of X, in y's own units and shape.
 
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Array, Array]:
+        With `return_std`, also the standard deviations of new measurements, in the same shape.
+        """
+        cells = self._read(X)
+        return self.form_.predict_std(cells) if return_std else self.form_.predict(cells)
+
+    def predict_interval(
+        self, X: ArrayLike, coverage: float = 0.9, joint: bool = False
+    ) -> tuple[Array, Array]:
         """`(low, high)`, each shaped like `predict(X)`.
 
-        For each target, about `coverage` of new rows fall inside, if they are drawn like the
-        training rows. An interval is wider far from those, and where they were predicted badly.
+        For each target, about `coverage` of new rows fall inside. With `joint`, that many have all
+        their targets inside at once. An interval is wider in a hole or beyond the data, for a new
+        label or a blank cell, and where the training rows were predicted badly.
         """
-        codes = self._read(X)
-        return self.calibration_.interval(self.form_, codes, coverage)
+        cells = self._read(X)
+        return self.form_.predict_interval(cells, coverage, joint)
+
+    def predict_gradient(self, X: ArrayLike) -> Array:
+        """Rows × targets × columns of X: the slopes of `predict`, in the units of X and y.
+
+        They are NaN for a blank cell, and for a column of labels or dates. Each numeric column
+        costs two predictions.
+        """
+        cells = self._read(X)
+        return self.form_.predict_gradient(cells)
+
+    def in_domain(self, X: ArrayLike) -> Array:
+        """One boolean a row: true for about 99% of rows that are drawn like the training rows."""
+        cells = self._read(X)
+        return self.form_.in_domain(cells)
 
     @property
     def feature_importances_(self) -> pd.Series:
         check_is_fitted(self)
-        return pd.Series(self.summary_.importances, getattr(self, "feature_names_in_", None))
+        return pd.Series(self._summary.importances, getattr(self, "feature_names_in_", None))
 
     @property
     def kernel_weights_(self) -> pd.Series:
         check_is_fitted(self)
-        return pd.Series(self.summary_.term_shares, list(self.summary_.term_names))
+        return pd.Series(self._summary.kernel_weights, dtype=float)
 
     @property
     def structure_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        return pd.DataFrame(self.summary_.structure, self.target_names_)
+        return pd.DataFrame(self._summary.structure, self.target_names_)
 
     @property
     def blend_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        kinds = [list(self.summary_.kernels), list(PENALTIES)]
-        columns = pd.MultiIndex.from_product(kinds, names=["kernel", "penalty"])
+        blend = self._summary.blend
+        columns = pd.MultiIndex.from_tuples(list(blend), names=["kernel", "penalty"])
         return pd.DataFrame(
-            self.summary_.blend.reshape(-1, len(columns)), self.target_names_, columns
+            blend, self.target_names_ or range(len(self._summary.structure)), columns
         )
 
     def _read(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         check_predict_table(self, X)
-        assert isinstance(self.form_.inputs, Views)
-        return self.form_.inputs.encoder.read(X)
+        return self.form_.inputs.schema.read(X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "form_" in vars(self)

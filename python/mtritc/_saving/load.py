@@ -3,20 +3,22 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from mtritc._estimators.mixin import MultiTargetMixin
+from mtritc._estimators.posterior import PosteriorMixin
 from mtritc._frames.validation import check_predict_data, check_predict_table
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.schema import read_model
+from mtritc._model.gp.form import ProcessForm
 from mtritc._util.types import Array
 
 
 @dataclass(eq=False, repr=False)
-class SavedModel(Contents, MultiTargetMixin, BaseEstimator):
+class SavedModel(Contents, PosteriorMixin, BaseEstimator):
     """A model that predicts, and cannot be fitted again. `mtritc.load` returns it.
 
     Attributes
@@ -34,21 +36,39 @@ class SavedModel(Contents, MultiTargetMixin, BaseEstimator):
         if self.features is not None:
             self.feature_names_in_ = np.array(self.features, dtype=object)
 
-    def predict(self, X: ArrayLike) -> Array:
-        """The targets for the rows of X: the same bits as from the estimator that was saved."""
+    def predict(self, X: ArrayLike, return_std: bool = False, return_cov: bool = False) -> Any:
+        """The targets for the rows of X: the same bits as from the estimator that was saved.
+
+        An AutoMTR also has `return_std`, and a GaussianProcess has both.
+        """
+        if return_cov:
+            return super().predict(X, return_std, return_cov)
+        if return_std:
+            return self.posterior("deviations").predict_std(self._read(X))
         return self.form.predict(self._read(X))
 
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Array, Array]:
+    def predict_interval(
+        self, X: ArrayLike, coverage: float = 0.9, joint: bool = False
+    ) -> tuple[Array, Array]:
         """`(low, high)`, as in `AutoMTR.predict_interval`."""
-        if self.calibration is None:
-            raise ValueError(f"Only AutoMTR has intervals, and this is {self.about['estimator']}.")
-        return self.calibration.interval(self.form, self._read(X), coverage)
+        return self.interval(self._read(X), coverage, joint)
+
+    def predict_gradient(self, X: ArrayLike) -> Array:
+        """Rows × targets × features, as from an AutoMTR or a GaussianProcess."""
+        return self.posterior("gradients").predict_gradient(self._read(X))
+
+    def in_domain(self, X: ArrayLike) -> Array:
+        """As `AutoMTR.in_domain`."""
+        return self.auto("domain").in_domain(self._read(X))
+
+    def _form_and_rows(self, X: ArrayLike) -> tuple[ProcessForm, Array]:
+        return self.process("covariances and samples"), self._read(X)
 
     def _read(self, X: ArrayLike) -> Array:
-        if self.encoder is None:
+        if self.schema is None:
             return check_predict_data(self, X)
         check_predict_table(self, X)
-        return self.encoder.read(X)
+        return self.schema.read(X)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<SavedModel of {self.about.get('estimator')}>"

@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 import mtritc
-from mtritc._model.file.contents import Contents
+from mtritc._model.file.contents import Contents, Form
 from mtritc._model.file.schema import write_model
 from mtritc._model.form import FittedForm
-from mtritc._model.terms import has_function
+from mtritc._model.gp.form import ProcessForm
+from mtritc._model.terms import Terms, has_function
 
 _SUMMARY = ("best_params_", "rank_", "kernel_weights_", "feature_importances_")
 
@@ -36,9 +37,9 @@ def snapshot(model: Any) -> Contents:
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
     form = getattr(model, "form_", None)
-    if not isinstance(form, FittedForm):
+    if not isinstance(form, Form):
         raise TypeError(f"mtritc.save takes an mtritc estimator, not {type(model).__name__}.")
-    if any(has_function(component.terms) for component in form.components):
+    if any(map(has_function, _kernels(form))):
         raise ValueError(
             "This model's kernel is a Python function, and a model file holds no code. Build the "
             'kernel from mtritc.kernels, or fit on its values with kernel="precomputed".'
@@ -54,8 +55,16 @@ def snapshot(model: Any) -> Contents:
         form,
         None if features is None else tuple(features),
         None if targets is None else tuple(targets),
-        getattr(model, "calibration_", None),
         about=as_json(about),
+    )
+
+
+def _kernels(form: Form) -> list[Terms]:
+    """Those that a user may have written."""
+    if isinstance(form, ProcessForm):
+        return [process.prior.terms for member in form.members for process in member.processes]
+    return (
+        [component.terms for component in form.components] if isinstance(form, FittedForm) else []
     )
 
 

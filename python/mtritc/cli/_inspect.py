@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from mtritc._model.auto.form import AutoForm
 from mtritc._model.file.schema import read_model
 from mtritc._util.wording import count, names
 from mtritc.cli._predict import schema_of, targets_of
@@ -38,7 +39,7 @@ def run(path: Path, as_json: bool) -> None:
         "identifiers": names(
             [*model.identifiers, *(name for name, kind in kinds.items() if kind == "identifier")]
         ),
-        "intervals": "no" if model.calibration is None else "yes",
+        "intervals": "yes" if model.calibration or isinstance(model.form, AutoForm) else "no",
         "latent rank": str(about.get("rank", "")),
         "tuned": _settings(about.get("best_params", {})),
     }

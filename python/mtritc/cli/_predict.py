@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mtritc._frames import Column, Schema
+from mtritc._model.auto.form import AutoForm
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.schema import read_model
 from mtritc._util.atomic import replacing
@@ -26,7 +27,7 @@ from mtritc.cli.tables.table import TableError
 def schema_of(model: Contents) -> Schema:
     """What the model expects of each column."""
     plain = Schema((Column("number"),) * model.n_features_in_)
-    return plain if model.encoder is None else model.encoder.schema
+    return model.schema or plain
 
 
 def targets_of(model: Contents) -> Sequence[str]:
@@ -41,7 +42,7 @@ def run(
     if output is not None:
         check_output(output, "CSV file", path, source.path)
     model = read_model(path)
-    if coverage is not None and model.calibration is None:
+    if coverage is not None and model.calibration is None and not isinstance(model.form, AutoForm):
         raise ValueError("--interval needs an AutoMTR model: fit again without --model.")
     suffixes = [""] if coverage is None else ["", "_low", "_high"]
     header = [name + suffix for name in targets_of(model) for suffix in suffixes]
@@ -71,17 +72,15 @@ def _predict(model: Contents, rows: Sequence[int], codes: Array, coverage: float
     """Each target's prediction, followed by its bounds. A row with no value gets none."""
     gaps = np.isnan(codes)
     void = np.asarray(gaps.all(axis=1))
-    if model.encoder is None and gaps[~void].any():
+    if model.schema is None and gaps[~void].any():
         i, j = np.argwhere(gaps & ~void[:, None])[0]
         place = f"Row {rows[i]}, column {model.features[j] if model.features else int(j) + 1!r}"
         raise TableError(f"{place} has no value, and this model cannot fill gaps.")
     codes = np.where(void[:, None], 0, codes)
     try:
         result = model.form.predict(codes)
-        if coverage is not None and model.calibration is not None:
-            middle = result.reshape(len(rows), -1)
-            radius = model.calibration.radius(model.form, codes, coverage)
-            result = np.stack([middle, middle - radius, middle + radius], axis=-1)
+        if coverage is not None:
+            result = np.stack([result, *model.interval(codes, coverage)], axis=-1)
     except KernelOverflow as error:
         row = rows[error.args[0]]
         raise TableError(f"Row {row} has a number too large to predict from.") from None

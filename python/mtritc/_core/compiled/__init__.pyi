@@ -6,7 +6,6 @@ from enum import Enum
 from mtritc._core.compiled import baselines as baselines
 from mtritc._core.compiled import evidence as evidence
 from mtritc._core.compiled import gp as gp
-from mtritc._core.compiled import learning as learning
 from mtritc._core.compiled import svr as svr
 from mtritc._util.types import Array, Indices
 

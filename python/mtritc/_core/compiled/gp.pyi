@@ -73,7 +73,9 @@ class Conditioned:
     residuals: Array
     variances: Array
 
-def condition(gram: Gram, noises: Array, Y: Array, bounds: Sequence[int], /) -> list[Conditioned]: ...
+def condition(
+    gram: Gram, noises: Array, Y: Array, bounds: Sequence[int], /
+) -> list[Conditioned]: ...
 def expansion_gradient(gram: Gram, Z: Array, coef: Array, X: Array, /) -> Array: ...
 
 class Posterior:

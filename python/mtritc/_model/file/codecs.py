@@ -1,6 +1,6 @@
 """Pairs of functions that take a value to JSON and back, checking its type on the way back."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from mtritc._model.file.container import Arrays
@@ -11,6 +11,7 @@ class Codec(NamedTuple):
 
     write: Callable[[Any, Arrays], Any]
     read: Callable[[Any, Arrays], Any]
+    kind: type | None = None  # of a record
 
 
 def _checked(value: Any, kind: type) -> Any:
@@ -48,11 +49,13 @@ def many(inner: Codec) -> Codec:
     )
 
 
-def record(cls: type, rare: Collection[str] = (), **fields: tuple[str, Codec]) -> Codec:
-    """An object. Each keyword is a field of the file, with the attribute of `cls` that holds it.
+def record(cls: type, rare: Collection[str] = (), **given: Codec | tuple[str, Codec]) -> Codec:
+    """An object. Each keyword is a field of the file, and never changes.
 
-    The `rare` fields are left out where they are None.
+    Where `cls` calls it otherwise, that attribute is given with the codec. The `rare` fields are
+    left out where they are None.
     """
+    fields = {key: (key, c) if isinstance(c, Codec) else c for key, c in given.items()}
 
     def write(value: Any, arrays: Arrays) -> Any:
         all_of = {key: c.write(getattr(value, name), arrays) for key, (name, c) in fields.items()}
@@ -62,15 +65,19 @@ def record(cls: type, rare: Collection[str] = (), **fields: tuple[str, Codec]) -
         value = dict.fromkeys(rare) | _checked(value, dict)
         return cls(**{name: c.read(value[key], arrays) for key, (name, c) in fields.items()})
 
-    return Codec(write, read)
+    return Codec(write, read, cls)
 
 
-def either(choices: Mapping[str, tuple[type, Codec]]) -> Codec:
+def either(**choices: Codec) -> Codec:
     """One of several records, told apart by a field "type"."""
-    names = {cls: name for name, (cls, _) in choices.items()}
+    names = {codec.kind: name for name, codec in choices.items()}
 
     def write(value: Any, arrays: Arrays) -> Any:
         name = names[type(value)]
-        return {"type": name, **choices[name][1].write(value, arrays)}
+        return {"type": name, **choices[name].write(value, arrays)}
 
-    return Codec(write, lambda value, arrays: choices[value["type"]][1].read(value, arrays))
+    return Codec(write, lambda value, arrays: choices[value["type"]].read(value, arrays))
+
+
+TEXT, INTEGER, NUMBER, BOOLEAN = plain(str), plain(int), plain(float), plain(bool)
+VECTOR, MATRIX, INDICES = array(1), array(2), array(1, "<i8")

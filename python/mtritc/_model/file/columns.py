@@ -8,38 +8,36 @@ from mtritc._frames.cells import Spelling
 from mtritc._frames.dates import ORDERS
 from mtritc._frames.kinds import ANY_UNIT, Kind
 from mtritc._model.encoding import TableEncoder
-from mtritc._model.file.codecs import Codec, array, many, optional, plain, record
-
-_TEXT, _INTEGER = plain(str), plain(int)
+from mtritc._model.file.codecs import BOOLEAN, INTEGER, TEXT, VECTOR, Codec, many, optional, record
 
 
 def _one_of(*choices: str) -> Codec:
     known = {choice: choice for choice in choices}
-    return Codec(_TEXT.write, lambda value, _: known[value])
+    return Codec(TEXT.write, lambda value, _: known[value])
 
 
 _COLUMN = record(
     Column,
-    kind=("kind", _one_of(*get_args(Kind))),
-    labels=("labels", many(_TEXT)),
-    unit=("unit", _TEXT),
-    year=("year", _INTEGER),
+    kind=_one_of(*get_args(Kind)),
+    labels=many(TEXT),
+    unit=TEXT,
+    year=INTEGER,
 )
 _SPELLING = record(
     Spelling,
-    decimal=("decimal", optional(_one_of(".", ","))),
-    order=("order", optional(_one_of(*ORDERS))),
-    missing=("missing", many(_TEXT)),
-    limits=("limits", optional(_one_of("half", "zero", "limit", "missing"))),
-    drop_uncertainty=("drop_uncertainty", plain(bool)),
+    decimal=optional(_one_of(".", ",")),
+    order=optional(_one_of(*ORDERS)),
+    missing=many(TEXT),
+    limits=optional(_one_of("half", "zero", "limit", "missing")),
+    drop_uncertainty=BOOLEAN,
 )
-SCHEMA = record(Schema, columns=("columns", many(_COLUMN)), spelling=("spelling", _SPELLING))
+SCHEMA = record(Schema, columns=many(_COLUMN), spelling=("spelling", _SPELLING))
 ENCODER = record(
     TableEncoder,
-    schema=("schema", SCHEMA),
-    indicated=("indicated", many(optional(many(_INTEGER)))),
-    fill=("fill", array(1)),
-    flagged=("flagged", many(_INTEGER)),
+    schema=SCHEMA,
+    indicated=many(optional(many(INTEGER))),
+    fill=VECTOR,
+    flagged=many(INTEGER),
 )
 
 

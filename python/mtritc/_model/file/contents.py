@@ -1,16 +1,21 @@
 """What a model file holds."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from mtritc._frames import Schema
+from mtritc._model.auto.form import AutoForm
 from mtritc._model.encoding import TableEncoder
 from mtritc._model.form import FittedForm
-from mtritc._model.neighbor_intervals import Calibration
+from mtritc._model.format1.intervals import Calibration
+from mtritc._model.gp.form import ProcessForm
 from mtritc._model.scaling import Scaling
 from mtritc._model.terms import evaluate
 from mtritc._util.types import Array
+
+Form: TypeAlias = FittedForm | ProcessForm | AutoForm
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,37 +34,83 @@ class Encoded:
 class Contents:
     """A fitted form, with the names of its columns and a description."""
 
-    form: FittedForm
+    form: Form
     features: tuple[str, ...] | None
     targets: tuple[str, ...] | None
-    calibration: Calibration | None = None
+    calibration: Calibration | None = None  # only an AutoMTR of format 1 has one
     identifiers: tuple[str, ...] = ()
     about: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def encoder(self) -> TableEncoder | None:
+    def schema(self) -> Schema | None:
         """What reads the user's table for the form, unless that takes plain numbers."""
-        return getattr(self.form.inputs, "encoder", None)
+        inputs = self.form.inputs
+        return getattr(getattr(inputs, "encoder", inputs), "schema", None)
 
     @property
     def n_features_in_(self) -> int:
         """The number of columns in the user's table."""
         inputs: Any = self.form.inputs
-        return len(self.encoder.schema.columns if self.encoder else inputs.mean)
+        return len(self.schema.columns if self.schema else inputs.mean)
+
+    def interval(self, cells: Array, coverage: float, joint: bool = False) -> tuple[Array, Array]:
+        """The low and high ends, from an AutoMTR of either format."""
+        if isinstance(self.form, FittedForm) and self.calibration is not None and not joint:
+            return self.calibration.interval(self.form, cells, coverage)
+        return self.auto("joint intervals" if joint else "intervals").predict_interval(
+            cells, coverage, joint
+        )
+
+    def auto(self, wanted: str) -> AutoForm:
+        """The form, or an error that says why this model does not have what is `wanted`."""
+        if not isinstance(self.form, AutoForm):
+            raise self._lacks(wanted, "AutoMTR has")
+        return self.form
+
+    def process(self, wanted: str) -> ProcessForm:
+        """Likewise."""
+        if not isinstance(self.form, ProcessForm):
+            raise self._lacks(wanted, "GaussianProcess has")
+        return self.form
+
+    def posterior(self, wanted: str) -> AutoForm | ProcessForm:
+        """Likewise."""
+        if isinstance(self.form, FittedForm):
+            raise self._lacks(wanted, "AutoMTR and GaussianProcess have")
+        return self.form
+
+    def _lacks(self, wanted: str, who: str) -> ValueError:
+        if self.calibration is not None and "AutoMTR" in who:
+            return ValueError(
+                f"This AutoMTR was saved in format 1, which holds no posterior, so it has no "
+                f"{wanted}. Fit it again."
+            )
+        return ValueError(f"Only {who} {wanted}, and this is {self.about.get('estimator')}.")
 
     def check_shapes(self) -> None:
         """Takes one row through the model, so that parts that do not fit together fail now."""
         form, targets = self.form, len(self.form.outputs.mean)
         with np.errstate(all="ignore"):
             row = np.zeros_like(form.inputs.apply(np.zeros((1, self.n_features_in_))))
-            outputs = [component(row) for component in form.components]
+            if isinstance(form, FittedForm):
+                outputs = [component(row) for component in form.components]
+            else:
+                outputs = [(form.processes if isinstance(form, AutoForm) else form).mean(row)]
+        if isinstance(form, AutoForm):
+            conformal = form.conformal
+            outputs += [
+                *form.bounds,
+                conformal.scores[0],
+                conformal.seen,
+                conformal.local.errors[0],
+            ]
         if (intervals := self.calibration) is not None:
-            evaluate(intervals.terms, row, intervals.anchors)
+            evaluate(intervals.terms, row, intervals.rows)
             shapes = {intervals.errors.shape, intervals.scores.shape}
-            if shapes != {(len(intervals.anchors), targets)}:
+            if shapes != {(len(intervals.rows), targets)}:
                 raise ValueError("its intervals differ in their number of rows or targets")
         sizes = {len(form.outputs.scale), *(output.size for output in outputs)}
-        if not form.components or sizes | {len(self.targets or range(targets))} != {targets}:
+        if not outputs or sizes | {len(self.targets or range(targets))} != {targets}:
             raise ValueError("its parts differ in their number of targets")
         if self.features is not None and len(self.features) != self.n_features_in_:
             raise ValueError("its parts differ in their number of features")

@@ -10,4 +10,4 @@ def from_format1(document: dict[str, Any]) -> dict[str, Any]:
     inputs = document["form"]["inputs"]
     if "encoder" in inputs:
         inputs = inputs | {"encoder": encoder_from_format1(inputs["encoder"])}
-    return document | {"form": document["form"] | {"inputs": inputs}}
+    return document | {"form": document["form"] | {"type": "expansion", "inputs": inputs}}

@@ -1,85 +1,59 @@
-"""Format 2, field by field, as docs/model-file.md describes it.
-
-The keywords are the file's, and never change. The strings are this release's attributes.
-"""
+"""Format 2, field by field, as docs/model-file.md describes it."""
 
 import json
 from pathlib import Path
 
 from mtritc._model.file import container
-from mtritc._model.file.codecs import array, either, many, optional, plain, record
-from mtritc._model.file.columns import ENCODER
-from mtritc._model.file.container import Arrays, ModelFileError
-from mtritc._model.file.contents import Contents, Encoded
-from mtritc._model.file.migration import from_format1
-from mtritc._model.form import Component, FittedForm
-from mtritc._model.neighbor_intervals import Calibration
-from mtritc._model.ranks import Views
-from mtritc._model.scaling import Scaling
-from mtritc._model.terms import Factor, Term
-
-_TEXT, _INTEGER, _NUMBER = plain(str), plain(int), plain(float)
-_VECTOR, _MATRIX = array(1), array(2)
-
-_FACTOR = record(
-    Factor,
-    metric=("metric", _TEXT),
-    profile=("profile", _TEXT),
-    features=("features", many(_INTEGER)),
-    scales=("scales", many(_NUMBER)),
-    gamma=("gamma", _NUMBER),
-    coef0=("coef0", _NUMBER),
-    degree=("degree", _INTEGER),
-    table=("table", optional(_MATRIX)),
+from mtritc._model.file.codecs import (
+    BOOLEAN,
+    MATRIX,
+    NUMBER,
+    TEXT,
+    either,
+    many,
+    optional,
+    plain,
+    record,
 )
-_KERNEL = many(record(Term, weight=("weight", _NUMBER), factors=("factors", many(_FACTOR))))
+from mtritc._model.file.container import Arrays, ModelFileError
+from mtritc._model.file.contents import Contents
+from mtritc._model.file.kernels import INPUTS, KERNEL, SCALING
+from mtritc._model.file.migration import from_format1
+from mtritc._model.file.processes import AUTO_FORM, PROCESS_FORM
+from mtritc._model.form import Component, FittedForm
+from mtritc._model.format1.intervals import Calibration
+
 _COMPONENT = record(
     Component,
     rare=["gate"],
-    gate=("gate", optional(_MATRIX)),
-    kernel=("terms", _KERNEL),
-    centers=("centers", _MATRIX),
-    coefficients=("coef", _MATRIX),
-    structure=("structure", optional(_MATRIX)),
+    gate=optional(MATRIX),
+    kernel=("terms", KERNEL),
+    centers=MATRIX,
+    coefficients=("coef", MATRIX),
+    structure=optional(MATRIX),
 )
-
-_SCALING = record(Scaling, mean=("mean", _VECTOR), scale=("scale", _VECTOR))
-_ENCODED = record(Encoded, encoder=("encoder", ENCODER), scaling=("scaling", _SCALING))
-_RANKED = record(
-    Views,
-    encoder=("encoder", ENCODER),
-    kept=("kept", array(1, "<i8")),
-    scaling=("scaling", _SCALING),
-    knots=("knots", _MATRIX),
-    ranks=("ranks", _MATRIX),
-)
-_INPUTS = either(
-    {"scaled": (Scaling, _SCALING), "encoded": (Encoded, _ENCODED), "ranked": (Views, _RANKED)}
-)
-
-_FORM = record(
+_EXPANSION = record(
     FittedForm,
-    inputs=("inputs", _INPUTS),
-    components=("components", many(_COMPONENT)),
-    outputs=("outputs", _SCALING),
-    vector=("flat", plain(bool)),
+    inputs=INPUTS,
+    components=many(_COMPONENT),
+    outputs=SCALING,
+    vector=("flat", BOOLEAN),
 )
 _INTERVALS = record(
     Calibration,
-    kernel=("terms", _KERNEL),
-    anchors=("anchors", _MATRIX),
-    errors=("errors", _MATRIX),
-    reach=("reach", _NUMBER),
-    scores=("scores", _MATRIX),
+    kernel=("terms", KERNEL),
+    anchors=("rows", MATRIX),
+    errors=MATRIX,
+    reach=("usual_distance", NUMBER),
+    scores=MATRIX,
 )
-
 _MODEL = record(
     Contents,
-    about=("about", plain(dict)),
-    features=("features", optional(many(_TEXT))),
-    targets=("targets", optional(many(_TEXT))),
-    identifiers=("identifiers", many(_TEXT)),
-    form=("form", _FORM),
+    about=plain(dict),
+    features=optional(many(TEXT)),
+    targets=optional(many(TEXT)),
+    identifiers=many(TEXT),
+    form=either(expansion=_EXPANSION, process=PROCESS_FORM, auto=AUTO_FORM),
     intervals=("calibration", optional(_INTERVALS)),
 )
 

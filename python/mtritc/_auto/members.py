@@ -1,0 +1,205 @@
+"""AutoMTR's members. To add one, write its hyperprior, and list it in `recipes`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+
+from mtritc._auto import constants
+from mtritc._auto.kernels import (
+    assemble,
+    distance,
+    laplacian,
+    linear,
+    ones,
+    usual_warp,
+    vary_relevances,
+)
+from mtritc._auto.sample import Sample
+from mtritc._gp.hyperprior import Hyperprior
+from mtritc._model.gp.feature_map import Dense, FeatureMap, Warp
+from mtritc._model.terms import Factor
+from mtritc._util.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What a hyperprior is made for."""
+
+    sample: Sample
+
+    @property
+    def identity(self) -> FeatureMap:
+        """The map that adds nothing."""
+        return FeatureMap(self.sample.X.shape[1])
+
+    @cached_property
+    def warp(self) -> Warp:
+        """Where every warp starts."""
+        return usual_warp(self.sample)
+
+    @property
+    def count(self) -> int:
+        """How many plain features vary."""
+        return len(self.sample.features.plain) - 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A member, and how it is learned."""
+
+    name: str
+    hyperprior: Callable[[Setting, np.random.Generator], Hyperprior]
+    stochastic: bool = False  # by Adam, as a learned feature map is, and otherwise by L-BFGS
+    on_ranks: bool = False  # on the targets' normal scores, so that no outlier steers it
+    separate: bool = False  # it is tried on each group of targets, whatever the others show
+
+
+def smooth(setting: Setting, random: np.random.Generator) -> Hyperprior:
+    """Matérn-5/2, RBF and linear terms, with a relevance for each feature."""
+    plain, count = setting.sample.features.plain, setting.count
+    terms = [distance("matern52", plain, count), distance("exponential", plain, count)]
+    trend = linear(plain, count, ones(plain))
+    hyperprior = assemble(setting.sample, setting.identity, terms, trend)
+    vary_relevances(hyperprior, [*terms, trend], constants.SHARED)
+    for factor in [*terms, trend]:
+        vary_relevances(hyperprior, [factor], constants.OWN)
+    return hyperprior
+
+
+def rough(setting: Setting, random: np.random.Generator) -> Hyperprior:
+    """Matérn-3/2 on the z-scores, and a Laplacian term on their ranks, much like a forest."""
+    plain, count = setting.sample.features.plain, setting.count
+    features, warped = setting.identity.then(setting.warp)
+    terms = [distance("matern32", plain, count), laplacian(warped, count)]
+    hyperprior = assemble(setting.sample, features, terms, linear(plain, count))
+    vary_relevances(hyperprior, terms, constants.SHARED)
+    for factor in terms:
+        vary_relevances(hyperprior, [factor], constants.OWN)
+    return hyperprior
+
+
+def principal(setting: Setting, random: np.random.Generator, curved: bool = True) -> Hyperprior:
+    """For spectra: a linear term on the principal axes, each times a learned power of its size.
+
+    If `curved`, an RBF term too, and a relevance for each axis.
+    """
+    normal = setting.sample.features.normal
+    count = min(
+        constants.MOST_AXES, np.count_nonzero(normal.variances > 1e-12 * normal.variances[0])
+    )
+    sizes = np.sqrt(normal.variances[:count] / normal.variances[0])
+    whitening = normal.axes[:, :count] / np.sqrt(normal.variances[:count])
+    features, axes = setting.identity.then(
+        Dense(0, np.vstack([whitening, -normal.mean @ whitening]))
+    )
+    start = sizes**constants.AXIS_POWER
+    total = float(start @ start)
+    curves = [distance("exponential", axes, total, tuple(start.tolist()))] if curved else []
+    trend = linear(axes, total, tuple(start.tolist()))
+    trend = replace(trend, gamma=trend.gamma * constants.AXIS_GAIN)
+    hyperprior = assemble(setting.sample, features, curves, trend)
+    hyperprior.vary_width(trend, constants.LOOSER)
+    for factor in [*curves, trend]:
+        slots = hyperprior.slots(factor, "scales")
+        slopes = np.tile(np.log(sizes) / -np.log(sizes[-1] / np.e), len(slots))[:, None]
+        hyperprior.vary(slots.reshape(-1, 1), constants.LOOSE, coefficients=slopes)
+        if curved:
+            vary_relevances(hyperprior, [factor], constants.SHARED)
+    return hyperprior
+
+
+def mixed(setting: Setting, random: np.random.Generator) -> Hyperprior:
+    """Matérn-3/2 on a learned warp and on linear mixtures of it, and a Laplacian term."""
+    sample, count = setting.sample, setting.count
+    features, warped = setting.identity.then(setting.warp)
+    draws = _along_the_rows(setting, random, min(constants.MIXTURES, count + 1))
+    features, mixtures = features.then(Dense(warped[0], np.zeros_like(draws)))
+    near, apart = distance("matern32", warped + mixtures, count), laplacian(warped, count)
+    hyperprior = assemble(sample, features, [near, apart], linear(warped, count))
+    _vary_warp(hyperprior, [near, apart], constants.MIXED_RELEVANCE)
+    _vary_dense(hyperprior, 1, draws, count, constants.MIXING)
+    return hyperprior
+
+
+def network(setting: Setting, random: np.random.Generator, hidden: Sequence[int]) -> Hyperprior:
+    """Matérn terms on a learned warp and on a network's outputs. One more is each row's noise."""
+    sample, count = setting.sample, setting.count
+    features, warped = setting.identity.then(setting.warp)
+    draws = [_along_the_rows(setting, random, hidden[0])]
+    widths = [*hidden, constants.NETWORK_OUTPUTS + 1]
+    draws += [random.standard_normal((inputs + 1, outputs)) for inputs, outputs in pairwise(widths)]
+    columns = warped
+    for weights in draws:
+        features, columns = features.then(
+            Dense(columns[0], np.zeros_like(weights), weights is not draws[-1])
+        )
+    near = distance("matern32", warped + columns[:-1], count)
+    terms = [near, distance("matern12", near.features, count, near.scales)]
+    hyperprior = assemble(sample, features, terms, linear(warped, count), columns[-1:])
+    _vary_warp(hyperprior, [near], constants.NETWORK_RELEVANCE)
+    for layer, (weights, inputs) in enumerate(zip(draws, [count, *hidden], strict=True), 1):
+        _vary_dense(
+            hyperprior,
+            layer,
+            weights,
+            inputs,
+            constants.OUTPUT if weights is draws[-1] else constants.HIDDEN,
+        )
+    return hyperprior
+
+
+def _vary_warp(hyperprior: Hyperprior, factors: Sequence[Factor], relevance: float) -> None:
+    """Frees each rise of the first layer, each column as a whole, and its scale in each factor."""
+    warp = hyperprior.origin.feature_map.layers[0]
+    rises = hyperprior.slots(warp, "parameters")
+    hyperprior.vary(rises, constants.WARP, rate=constants.WARP_RATE)
+    hyperprior.vary(rises.reshape(warp.parameters.shape), relevance)
+    for factor in factors:
+        hyperprior.vary(
+            hyperprior.slots(factor, "scales")[:, : warp.parameters.shape[1]], constants.OWN
+        )
+
+
+def _vary_dense(
+    hyperprior: Hyperprior, layer: int, draws: Array, inputs: int, prior: constants.Weights
+) -> None:
+    """Frees a layer's weights, from standard normal `draws`, for so many inputs that vary."""
+    slots = hyperprior.slots(hyperprior.origin.feature_map.layers[layer], "parameters")
+    sizes = np.full(draws.shape, prior.deviation / np.sqrt(max(inputs, 1)))
+    sizes[-1] = prior.deviation  # the offsets
+    hyperprior.vary(
+        slots, 1.0, coefficients=sizes.ravel(), start=prior.start * draws.ravel(), rate=prior.rate
+    )
+
+
+def _along_the_rows(setting: Setting, random: np.random.Generator, count: int) -> Array:
+    """Random weights for the plain features, as random sums of some rows, and then random offsets.
+
+    So they follow the columns through any change of order or sign, and the model does not change.
+    """
+    X = setting.sample.X[random.integers(len(setting.sample.X), size=constants.STARTING_ROWS)]
+    rows = setting.identity.then(setting.warp)[0].apply(X)[:, X.shape[1] :]
+    weights = rows.T @ random.standard_normal((len(rows), count)) / np.sqrt(len(rows))
+    return np.vstack([weights, random.standard_normal(count)])
+
+
+def recipes(setting: Setting, effort: str) -> list[Recipe]:
+    """The members that are worth trying on this table."""
+    found = [Recipe("smooth", smooth), Recipe("rough", rough, on_ranks=True)]
+    variances = setting.sample.features.normal.variances
+    needed = np.searchsorted(variances.cumsum(), constants.COLLINEAR_VARIANCE * variances.sum())
+    columns = len(setting.sample.features.views)
+    if columns >= constants.COLLINEAR_FEATURES and needed < constants.COLLINEAR_AXES * len(
+        variances
+    ):
+        found.append(Recipe("principal", principal, separate=True))
+        found.append(Recipe("linear", partial(principal, curved=False), separate=True))
+    if effort == "normal":
+        found.append(Recipe("mixed", mixed, stochastic=True))
+        large = len(setting.sample.X) > constants.SMALL_ROWS
+        for name, hidden in (constants.LARGE_NETWORKS if large else constants.NETWORKS).items():
+            found.append(Recipe(name, partial(network, hidden=hidden), stochastic=True))
+    return found

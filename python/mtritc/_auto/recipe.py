@@ -1,0 +1,122 @@
+"""AutoMTR's recipe, from a table to a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtritc._auto import constants
+from mtritc._auto.calibration import calibrate, find_bounds, find_repeats, without_bias
+from mtritc._auto.folds import draw_folds
+from mtritc._auto.members import Setting, recipes, smooth
+from mtritc._auto.race import Standing, finish, held_out_rows, race
+from mtritc._auto.sample import Sample, Table, group_means
+from mtritc._auto.trials import Bench
+from mtritc._auto.warm_start import Lessons
+from mtritc._frames import Schema
+from mtritc._model.auto.domain import Domain
+from mtritc._model.auto.features import Features
+from mtritc._model.auto.form import AutoForm
+from mtritc._model.gp.form import Member, ProcessForm, mix
+from mtritc._model.neighbors import known_mean
+from mtritc._util.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The model, and how it came about."""
+
+    form: AutoForm
+    standings: list[Standing]
+    predictions: Array  # of the held-out rows, in standard units
+    lessons: Lessons
+
+
+def fit_auto(
+    table: Table,
+    schema: Schema,
+    effort: str,
+    steps: int,
+    seed: int,
+    advance: Callable[[int], object],
+    earlier: Lessons | None = None,
+) -> Fit:
+    """Learns everything from the table, or goes on from an earlier fit if that suits it."""
+    sample = Sample.of(table, Features.learn(schema, table.cells))
+    bench = Bench(Setting(sample), draw_folds(sample, seed), steps, seed, advance)
+    candidates, raced = recipes(bench.setting, effort), len(sample.X)
+    if not len(sample.varying):
+        standings = []
+    elif earlier is not None and earlier.suits(bench, candidates):
+        bench, raced = earlier.warm(bench), earlier.raced
+        standings = finish(bench, earlier.entrants(bench, candidates))
+    else:
+        standings = race(bench, candidates)
+    form, predictions = _model(table, bench, standings)
+    return Fit(form, standings, predictions, Lessons.of(bench, candidates, standings, raced))
+
+
+def _model(table: Table, bench: Bench, standings: list[Standing]) -> tuple[AutoForm, Array]:
+    """Sums the members, and calibrates that sum on the rows that they held out. Also gives its
+    predictions for those."""
+    sample, rows = bench.setting.sample, held_out_rows(bench, len(bench.folds))
+    parts = [_member(bench, standing, sample.Y[rows]) for standing in standings]
+    mean, variance = mix(parts, (len(rows), sample.Y.shape[1]))
+    if sample.directions:
+        mean, variance = sample.directions.means(mean), sample.directions.variances(variance)
+
+    # From here on, each repeat of a held-out row counts as the measurement that it is.
+    place = np.full(len(sample.X), -1)
+    place[rows] = np.arange(len(rows))
+    measured = np.flatnonzero(place[sample.merged_into] >= 0)
+    at = place[sample.merged_into[measured]]
+    Y = sample.outputs.apply(table.Y[measured])
+    bounds = find_bounds(table.Y, np.sqrt(known_mean((Y - mean[at]) ** 2, 1.0)))
+    outputs = sample.outputs
+    if sample.time is None:
+        outputs = without_bias(outputs, Y, mean[at], table.weights[measured], bounds)
+
+    Y = outputs.apply(table.Y)
+    repeats = find_repeats(table, sample, Y, known_mean((Y[measured] - mean[at]) ** 2, 1.0))
+    merged = group_means(Y, sample.merged_into, table.weights)[sample.merged_into]
+    scatter = known_mean((Y - merged) ** 2, 0.0)
+    most = min(
+        constants.MOST_SCORES,
+        max(constants.MOST_SCORE_CELLS // Y.shape[1], constants.LEAST_SCORES),
+    )
+    step = -(-len(at) // most)
+    measured, at = measured[::step], at[::step]
+    members = tuple(member for member, _, _ in parts)
+    leader = max(members, key=lambda member: member.shares.sum(), default=None)
+    metric = (
+        leader.processes[0].prior
+        if leader
+        else smooth(bench.setting, np.random.default_rng(0)).origin
+    )
+    conformal = calibrate(sample, rows[at], Y[measured], mean[at], variance[at], scatter, metric)
+
+    features = sample.features
+    # With a time, later dates are what the model is for.
+    tested = np.arange(0 if sample.time is None else features.plain.start, len(features.views))
+    domain = Domain.learn(sample.X, tested, np.array(features.codes), sample.units)
+    processes = ProcessForm(features, members, sample.directions, outputs, table.flat)
+    return AutoForm(processes, bounds, conformal, domain, repeats), mean
+
+
+def _member(bench: Bench, standing: Standing, Y: Array) -> tuple[Member, Array, Array]:
+    """The member, with its mean and variance at the held-out rows, whose latent targets are Y."""
+    columns, processes, variances = standing.entrant.columns, [], []
+    for trial in standing.entrant.trials:
+        coefs = [standing.shrinkage.apply(rungs) for rungs in trial.solution.coefs]
+        process, variance = bench.process(trial, coefs)
+        processes.append(process)
+        variances.append(variance)
+    variance = np.concatenate(variances)
+    scales = known_mean((Y[:, columns] - standing.predictions) ** 2, 1.0) / variance.mean()
+    # Held-out rows may be easier than what lies between them, so the likelihood's own scale stands.
+    rung = bench.ladder.index(1.0)
+    scales = np.maximum(
+        scales, np.mean([t.solution.squares[rung] for t in standing.entrant.trials], axis=0)
+    )
+    member = Member(tuple(processes), columns, standing.shares, standing.doubts, scales)
+    return member, standing.predictions, np.outer(variance, scales)
