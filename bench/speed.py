@@ -8,6 +8,7 @@ Penalties that take a search or a fit to find are remembered in build/picks.json
 """
 
 import argparse
+import warnings
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import real_data
 from mtritc import MTRITC, MTRITCCV, ops, reference
 from mtritc._core import ISA
+from mtritc._util.exceptions import ConstantFitWarning
 from mtritc.metrics import arrmse
 from speed_cases import at_ridge, cases, from_exact, generated, picked, ridge_like, ridges
 from timing import duration, header, measure, row, versus
@@ -61,6 +63,7 @@ def weak(args: argparse.Namespace) -> None:
 
 def sweep(args: argparse.Namespace) -> None:
     """KernelRidge's time does not depend on its ridge, so it is measured once for each width."""
+    warnings.simplefilter("ignore", ConstantFitWarning)  # at the strongest ridges
     powers = range(-6, 2)
     header("data", "gamma · d", "KernelRidge", *(f"1e{power}" for power in powers), "from exact")
     ratios = []

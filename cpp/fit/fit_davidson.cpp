@@ -193,9 +193,10 @@ class Davidson {
 
 }  // namespace
 
-std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, double ridge) {
+std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, FactorPlan plan) {
+  double ridge = plan.ridge;
   // Iterative refinement serves one penalty, so a path needs a K that is precise without it.
-  if (path.penalties.size() > 1 || !path.K.stays_precise(path.ridges_by_row(ridge)))
+  if (path.penalties.size() > 1 || !path.K.stays_precise(path.ridges_by_row(plan.weakest)))
     path.K.raise_precision();
   while (true) {
     // An error of M's solve is magnified by K's eigenvalues over the ridge, in the energy norm.

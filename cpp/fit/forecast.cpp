@@ -108,8 +108,8 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
           prediction_error(path, each, noise)};
 }
 
-std::optional<double> ridge_worth_factoring(const Path& path, const Lanczos& lanczos,
-                                            const std::vector<Forecast>& past) {
+std::optional<FactorPlan> plan_factor(const Path& path, const Lanczos& lanczos,
+                                      const std::vector<Forecast>& past) {
   const Forecast& now = past.back();
   if (past.size() < 2 || lanczos.complete()) return std::nullopt;
   const Forecast* earlier = past.data();
@@ -133,7 +133,7 @@ std::optional<double> ridge_worth_factoring(const Path& path, const Lanczos& lan
                                : lanczos_cost(path, size, width, precision) - spent;
   const double steps = davidson_steps(ridge, strongest) * davidson_step_cost(path, width);
   if (rest <= factor + steps) return std::nullopt;
-  return centre;
+  return FactorPlan{centre, ridge};
 }
 
 }  // namespace mtritc

@@ -19,9 +19,9 @@ struct Forecast {
 /// `cap`.
 Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double cap);
 
-/// The ridge at which to factor K, if that is cheaper than to finish the run. `past` has its
-/// forecasts so far, in order.
-std::optional<double> ridge_worth_factoring(const Path& path, const Lanczos& lanczos,
-                                            const std::vector<Forecast>& past);
+/// How to factor K, if that is cheaper than to finish the run. `past` has its forecasts so far, in
+/// order.
+std::optional<FactorPlan> plan_factor(const Path& path, const Lanczos& lanczos,
+                                      const std::vector<Forecast>& past);
 
 }  // namespace mtritc

@@ -74,8 +74,13 @@ struct Path : PenaltyPath {
 /// By Lanczos, or by `fit_weak_ridges` where that is cheaper.
 std::vector<Fit> fit_lanczos(const Path& path);
 
-/// By Davidson's method, with a Cholesky factor at `ridge`. Nothing if that stalls.
-std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, double ridge);
+struct FactorPlan {
+  double ridge;    ///< at which to factor K
+  double weakest;  ///< the fits' weakest ridge, as far as it is known
+};
+
+/// By Davidson's method, with a Cholesky factor. Nothing if that stalls.
+std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, FactorPlan plan);
 
 /// By Davidson's method on the directions that pay. Nothing if they are too many, or if it stalls.
 std::optional<std::vector<Fit>> fit_many_targets(const Path& path);

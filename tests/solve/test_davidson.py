@@ -63,12 +63,12 @@ def test_weak_ridges_with_graphs(solved, lambdas, tol):
     assert model.objective_ == pytest.approx(best.best_over_ranks(1e-3, 1.0), rel=1e-5)
 
 
-@pytest.mark.parametrize("lambda1", [0.03, 3.0])
-def test_rounding_does_not_bias_the_ridges_on_a_kernel_of_low_rank(lambda1):
+@pytest.mark.parametrize("gamma", [0.7, 1.5])
+def test_rounding_does_not_bias_the_ridges_on_a_kernel_of_low_rank(gamma):
     """Noise in the kernel's null space makes B huge, and with it the rounding of BᵀKB."""
-    X, Y, new = smooth_problem(900, 2, 12, noise=1.0)
+    X, Y, new = smooth_problem(900, 2, 12, noise=2.0)
     found, expected = (
-        MTRITC(lambda1, gamma=0.7, lambda4=1.0, solver=name).fit(X, Y).predict(new)
+        MTRITC(3.0, gamma=gamma, lambda3=0, lambda4=1.0, solver=name).fit(X, Y).predict(new)
         for name in ("lanczos", "direct")
     )
     assert_allclose(found, expected, atol=1e-3, rtol=0)

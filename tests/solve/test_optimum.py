@@ -104,3 +104,14 @@ def test_a_hundred_targets_and_more(rows, targets, lambda1):
     best = min(oracle.minimum(directions[:, :rank], lambda1, 1.0) for rank in (3, 6, 12, 24, 48))
     assert dense_objective(model, K, Y, P) <= best * (1 + 1e-4)
     assert model.optimality_ <= model.tol
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lambda1", [1e-2, 1.0, 1e2])
+def test_float32_does_not_bias_the_ridges_of_a_wide_kernel(real_data, lambda1):
+    X, Y, X_test, _ = real_data.standardized_split("gas_turbine", 3000)
+    found, expected = (
+        MTRITC(lambda1, gamma=0.01, solver=name).fit(X, Y).predict(X_test)
+        for name in ("lanczos", "direct")
+    )
+    assert_allclose(found, expected, atol=1e-3, rtol=0)
