@@ -26,9 +26,12 @@ constexpr double kStrongRidge = 15;
 constexpr double kShareOfFactor = 0.05;
 constexpr double kOvershoot = 4;
 
-// K is factored again only for ridges that moved by less than this ratio in the last step. Even the
-// best factor is off by about this root of a ratio for some of them.
-constexpr double kSteadyRidges = 2;
+// The first ridges can be far out, so K is factored again only for ridges that have moved by less
+// than this ratio in each of a few steps.
+constexpr double kSteadyRidges = 1.4;
+constexpr int kSteadySteps = 3;
+
+// Even the best factor is off by about this root of a ratio for some of the ridges.
 constexpr double kOffAnyway = 1.5;
 
 // It has stalled if this many steps do not halve the error.
@@ -131,14 +134,15 @@ class Davidson {
   bool choose_factor(const Unsolved& unsolved) {
     const auto apart = [](double a, double b) { return std::max(a / b, b / a); };
     const double wanted = central_ridge(path_, unsolved.weakest, unsolved.strongest);
-    const bool steady = apart(wanted, std::exchange(last_wanted_, wanted)) < kSteadyRidges;
+    const bool moved = apart(wanted, std::exchange(last_wanted_, wanted)) > kSteadyRidges;
+    steady_steps_ = moved ? 0 : steady_steps_ + 1;
     const double step_cost = davidson_step_cost(path_, unsolved.width);
     if (!ridge_) {
       const double spent = static_cast<double>(steps_) * step_cost / 2;
       if (spent <= kShareOfFactor * factor_cost(path_, wanted / kOvershoot)) return true;
       ridge_ = wanted / kOvershoot;
     } else if (factor_ != nullptr) {
-      if (!steady || factors_ == kMostFactors) return true;
+      if (steady_steps_ < kSteadySteps || factors_ == kMostFactors) return true;
       // The steps that are left grow as the root of the ratio by which the factor is off.
       const double steps_lost = std::log(std::max(1.0, unsolved.error)) / 2 *
                                 (std::sqrt(apart(wanted, *ridge_)) - kOffAnyway);
@@ -185,6 +189,7 @@ class Davidson {
   Tracker tracker_;
   std::optional<double> ridge_;  // the factor's
   double last_wanted_ = 0;
+  int steady_steps_ = 0;
   const Preconditioner* factor_ = nullptr;
   int factors_ = 0;
   Index steps_ = 0;
@@ -196,8 +201,7 @@ class Davidson {
 std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, FactorPlan plan) {
   double ridge = plan.ridge;
   // Iterative refinement serves one penalty, so a path needs a K that is precise without it.
-  if (path.penalties.size() > 1 || !path.K.stays_precise(path.ridges_by_row(plan.weakest)))
-    path.K.raise_precision();
+  if (path.penalties.size() > 1 || plan.float64) path.K.raise_precision();
   while (true) {
     // An error of M's solve is magnified by K's eigenvalues over the ridge, in the energy norm.
     constexpr double kSlack = 0.03;

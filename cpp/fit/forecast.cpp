@@ -24,6 +24,13 @@ constexpr double kRoundingInFloat64 = 4e-16;
 // Until the run has cost this share of a factor, it is cheap to let its forecasts improve.
 constexpr double kProbeShare = 0.07;
 
+// An early forecast of the noise can be out by about ten times either way. Above the first of
+// these, in tolerances, float32 will not do. Above the second it may not, and with few rows float64
+// costs less than iterative refinement.
+constexpr double kSureNoise = 3;
+constexpr double kLikelyNoise = 0.1;
+constexpr Index kFewRows = 2000;
+
 // By then the ridge has seldom further to fall than this.
 constexpr double kDeepestFall = 1.0 / 3;
 
@@ -128,12 +135,13 @@ std::optional<FactorPlan> plan_factor(const Path& path, const Lanczos& lanczos,
   if (spent < kProbeShare * factor) return std::nullopt;
 
   const double size = final_size(lanczos, *earlier, now, static_cast<double>(path.Y.rows()));
-  const bool restarts = precision == Precision::float32 && now.noise * now.ridge / ridge > 1;
+  const bool restarts = precision == Precision::float32 && now.noise > kSureNoise;
   const double rest = restarts ? lanczos_cost(path, size, width, Precision::float64)
                                : lanczos_cost(path, size, width, precision) - spent;
   const double steps = davidson_steps(ridge, strongest) * davidson_step_cost(path, width);
   if (rest <= factor + steps) return std::nullopt;
-  return FactorPlan{centre, ridge};
+  const bool noisy = path.Y.rows() < kFewRows && now.noise * now.ridge / ridge > kLikelyNoise;
+  return FactorPlan{centre, noisy || !path.K.stays_precise(path.ridges_by_row(ridge))};
 }
 
 }  // namespace mtritc

@@ -75,8 +75,8 @@ struct Path : PenaltyPath {
 std::vector<Fit> fit_lanczos(const Path& path);
 
 struct FactorPlan {
-  double ridge;    ///< at which to factor K
-  double weakest;  ///< the fits' weakest ridge, as far as it is known
+  double ridge;  ///< at which to factor K
+  bool float64;  ///< K is likely to need it
 };
 
 /// By Davidson's method, with a Cholesky factor. Nothing if that stalls.
