@@ -92,7 +92,7 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
   require(X.size() > 0, "The kernel matrix is not positive semi-definite.");
 
   // A stronger ridge leaves a direction less norm, which makes its ridge stronger still.
-  constexpr double kFeedback = 1.5;
+  constexpr double kFeedback = 1.9;
   double strongest = ridge;
   for (const Penalty& other : path.penalties) {
     const double ratio = ridge_at(other, squares[squares.size() - 1]) / ridge;
