@@ -6,7 +6,6 @@ import json
 import subprocess
 import sys
 from html.parser import HTMLParser
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -19,54 +18,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import mtritc
-from mtritc.cli import main
 from mtritc.cli._held_out import compare, make_folds
 from mtritc.cli._models import OFFERS, Offer
 from mtritc.cli._options import ModelName
 from mtritc.cli.tables import table as table_module
 from mtritc.cli.tables.examples import Examples
-
-
-def survey(rows=40, seed=0):
-    rng = np.random.default_rng(seed)
-    depth, use = rng.uniform(0, 3, rows), rng.choice(["forest", "meadow"], rows)
-    return pd.DataFrame(
-        {
-            "sample": [f"{i:03}" for i in range(rows)],
-            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 90, rows), "D"),
-            "use": use,
-            "depth": depth,
-            "pH": np.where(np.arange(rows) == 3, np.nan, rng.normal(6, 1, rows)),
-            "Cd": 2 * depth + 3 * (use == "forest") + rng.normal(0, 0.1, rows),
-            "Co": 100 * depth + rng.normal(0, 5, rows),
-        }
-    )
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds soil.csv and new.csv."""
-    monkeypatch.chdir(tmp_path)
-    survey().to_csv("soil.csv", index=False)
-    survey(10, seed=1).iloc[:, 4::-1].to_csv("new.csv", index=False)
-
-    def run(line, *more, code=0):
-        monkeypatch.setattr(sys, "argv", ["mtritc", *line.split(), *more])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        out, err = capsys.readouterr()
-        assert stopped.value.code == code, err
-        return SimpleNamespace(out=out, err=err)
-
-    return run
-
-
-def table(output):
-    cells = pd.read_csv(io.StringIO(output), dtype=object)
-    return cells.astype(dict.fromkeys(cells.columns.difference(["sample"]), float))
-
+from soil import survey, table
 
 QUICK = "fit soil.csv --last 2 --id sample --model svr --folds 0 -o m"
+QUICK_AUTO = QUICK.replace("svr", "auto --effort quick")
 
 
 def test_fit_predict_and_inspect_agree_with_the_library(run):
@@ -141,7 +101,9 @@ def test_errors_are_one_line_and_destroy_nothing(run, tmp_path):
         "predict m less.csv": "less.csv: There is no column 'use', 'pH'",
         "predict soil.csv m": "soil.csv is not an mtritc model file",
         "predict m absent.csv": "absent.csv: No such file",
-        "predict m new.csv --interval 0.9": "--interval needs an AutoMTR model",
+        "predict m new.csv --interval 0.9": "Only AutoMTR has intervals, and this is SVR",
+        "predict m new.csv --std": "Only AutoMTR and GaussianProcess have deviations",
+        "predict m new.csv --domain": "Only AutoMTR has a domain",
         "predict m new.csv -o new.csv": "is an input of this command",
         "predict m new.csv -o out.xlsx": "not a .xlsx file",
         "fit soil.csv --last 2 -o new.csv": "new.csv exists and is not a model",
@@ -152,7 +114,13 @@ def test_errors_are_one_line_and_destroy_nothing(run, tmp_path):
         result = run(line, code=1)
         assert message in result.err
         assert (result.err.count("\n"), result.out) == (1, "")
-    assert "either --targets" in run("fit soil.csv -o m", code=2).err
+    for line, message in {
+        "fit soil.csv -o m": "either --targets",
+        "fit soil.csv --last 2 --model forest -o m": "'forest' is not one of auto,",
+        "fit soil.csv --last 2 --model svr --effort quick -o m": "for the model auto",
+        "predict m new.csv --joint": "needs --interval",
+    }.items():
+        assert message in run(line, code=2).err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -185,7 +153,7 @@ def test_a_lack_of_memory_names_no_parameter(run, monkeypatch):
 
 
 def test_an_overflow_is_placed_in_the_file_and_not_in_its_chunk(run, monkeypatch):
-    run(QUICK.replace("svr", "auto"))
+    run(QUICK_AUTO)
     survey(150).assign(depth=[*[1] * 149, 1e308]).to_csv("new.csv", index=False)
     monkeypatch.setattr(table_module, "CHUNK_CELLS", 1)
     assert "new.csv: Row 151 has a number too large" in run("predict m new.csv", code=1).err
@@ -249,7 +217,11 @@ def test_no_group_and_no_later_moment_leaks_into_training():
 
 @pytest.mark.parametrize(
     ("option", "words"),
-    [("--group use", "2 folds grouped by use"), ("--time day", "5 folds ordered by day")],
+    [
+        ("--group use", "2 folds grouped by use"),
+        ("--time day", "5 folds ordered by day"),
+        ("--time day --group use", "5 folds ordered by day and grouped by use"),
+    ],
 )
 def test_evaluate_takes_grouped_and_ordered_folds(run, option, words):
     out = run(f"evaluate soil.csv --last 2 --id sample --models linear --max-rows 30 {option}").out
@@ -278,9 +250,9 @@ def test_a_large_file_gives_the_same_model_and_errors(run, tmp_path):
     assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
 
 
-@pytest.mark.parametrize("line", ["predict m new.csv --interval 0.8", "inspect m"])
+@pytest.mark.parametrize("line", ["predict m new.csv --interval 0.8 --std --domain", "inspect m"])
 def test_using_a_model_imports_neither_scikit_learn_nor_scipy(run, line):
-    run(QUICK.replace("svr", "auto"))
+    run(QUICK_AUTO)
     barred = "import sys; sys.modules.update(sklearn=None, scipy=None); "
     program = [sys.executable, "-c", barred + PROGRAM]
     assert subprocess.check_output([*program, *line.split()], encoding="utf-8") == run(line).out

@@ -83,6 +83,7 @@ def test_the_command_line_fits_a_folder_of_parquet_files(client, tmp_path):
         (Roles(["x"]), "auto", "must be numbers, unlike 'site'"),
         (Roles(["x"], ids=["site"]), "auto", "needs two or more"),
         (Roles(["x"], group="site"), "mtritc", "--group cannot be used"),
+        (Roles(["x"], weights="site"), "mtritc", "--weights cannot be used"),
         (Roles(["x"]), "svr", "SVR needs all the rows in memory"),
     ],
 )

@@ -1,5 +1,3 @@
-import hashlib
-import json
 import os
 import pickle
 import struct
@@ -7,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 
 import mtritc
+from file_layout import array_at, leaves, pack, unpack
 from mtritc import kernels
 
 RNG = np.random.default_rng(0)
@@ -83,27 +83,9 @@ def saved(tmp_path_factory):
     return path.read_bytes(), load
 
 
-def unpack(content):
-    """The document and the arrays' bytes, by the layout in docs/model-file.md."""
-    header, arrays = struct.unpack_from("<QQ", content, 16)
-    return json.loads(content[32 : 32 + header]), content[32 + header : 32 + header + arrays]
-
-
-def pack(document, arrays, version=2):
-    header = document if isinstance(document, bytes) else json.dumps(document).encode()
-    body = (
-        b"\x89MTRITC\n" + struct.pack("<QQQ", version, len(header), len(arrays)) + header + arrays
-    )
-    return body + hashlib.sha256(body).digest()
-
-
 def test_the_documented_format_predicts_without_this_library(saved):
     document, arrays = unpack(saved[0])
-
-    def array(ref):
-        flat = np.frombuffer(arrays, ref["dtype"], np.prod(ref["shape"]), ref["offset"])
-        return flat.reshape(ref["shape"], order=ref["order"])
-
+    array = partial(array_at, arrays)
     form = document["form"]
     (component,) = form["components"]
     (term,) = component["kernel"]
@@ -157,13 +139,6 @@ def test_absurd_sizes_are_refused_before_anything_is_allocated(saved, shape):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10**6
-
-
-def leaves(node):
-    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
-        yield node, key
-        if isinstance(value, dict | list):
-            yield from leaves(value)
 
 
 @settings(max_examples=150)

@@ -55,11 +55,11 @@ class SavedModel(Contents, PosteriorMixin, BaseEstimator):
 
     def predict_gradient(self, X: ArrayLike) -> Array:
         """Rows × targets × features, as from an AutoMTR or a GaussianProcess."""
-        return self.posterior("gradients").predict_gradient(self._read(X))
+        return self.gradient(self._read(X))
 
     def in_domain(self, X: ArrayLike) -> Array:
         """As `AutoMTR.in_domain`."""
-        return self.auto("domain").in_domain(self._read(X))
+        return self.auto("a domain").in_domain(self._read(X))
 
     def _form_and_rows(self, X: ArrayLike) -> tuple[ProcessForm, Array]:
         return self.process("covariances and samples"), self._read(X)

@@ -64,14 +64,16 @@ def fit(
     ignore: o.Ignore = None,
     categories: o.Categories = None,
     model: Annotated[
-        o.ModelName,
+        str,
         Option(metavar="NAME", help=f"One of {', '.join(o.ModelName)}. Each tunes itself."),
-    ] = o.ModelName.auto,
+    ] = "auto",
+    effort: o.Effort = o.EffortLevel.normal,
     folds: Annotated[
         int, Option(min=0, metavar="N", help="Folds for the error estimate. 0 skips it.")
     ] = 5,
     group: o.Group = None,
     time: o.Time = None,
+    weights: o.Weights = None,
     seed: o.Seed = 0,
     sheet: o.Sheet = None,
     encoding: o.Encoding = None,
@@ -92,18 +94,21 @@ def fit(
     """
     if folds == 1:
         raise BadParameter("Give 2 or more, or 0.", param_hint="--folds")
-    roles = _roles(targets, last, ids, ignore, categories, group, time)
+    roles = _roles(targets, last, ids, ignore, categories, group, time, weights)
+    model = o.model_name(model, "--model")
+    if effort != o.EffortLevel.normal and (model != "auto" or scheduler is not None):
+        raise BadParameter("It is for the model auto, without --scheduler.", param_hint="--effort")
     check_output(output, "model", data)
     if scheduler is not None:
         from mtritc.cli import _cluster
 
-        _cluster.run(scheduler, data, roles, model.value, seed, output)
+        _cluster.run(scheduler, data, roles, model, seed, output)
         return
     source = _source(data, sheet, encoding, decimal, dates, missing, limits, drop_uncertainty)
     examples = _read(source, roles)
     from mtritc.cli._fit import run
 
-    run(examples, model.value, folds, seed, output)
+    run(examples, model, folds, seed, effort.value, output)
 
 
 @app.command()
@@ -117,6 +122,15 @@ def predict(
         float | None,
         Option(metavar="SHARE", help="Add bounds that hold this share of values, such as 0.9."),
     ] = None,
+    joint: Annotated[
+        bool, Option("--joint", help="Make the bounds hold all of a row's targets at once.")
+    ] = False,
+    std: Annotated[
+        bool, Option("--std", help="Add the standard deviation of a new measurement.")
+    ] = False,
+    domain: Annotated[
+        bool, Option("--domain", help="Add whether each row is like the training rows.")
+    ] = False,
     ids: o.Ids = None,
     sheet: o.Sheet = None,
     encoding: o.Encoding = None,
@@ -132,10 +146,12 @@ def predict(
     """
     if interval is not None and not 0 < interval < 1:
         raise BadParameter("Give a share between 0 and 1, such as 0.9.", param_hint="--interval")
-    from mtritc.cli._predict import run
+    if joint and interval is None:
+        raise BadParameter("It needs --interval, such as --interval 0.9.", param_hint="--joint")
+    from mtritc.cli._predict import Extras, run
 
     source = _source(data, sheet, encoding, decimal, dates, missing, limits, drop_uncertainty)
-    run(model, source, ids or (), interval, output)
+    run(model, source, ids or (), Extras(std, interval, joint, domain), output)
 
 
 @app.command()
@@ -150,9 +166,11 @@ def evaluate(
     models: Annotated[
         str, Option(metavar="A,B", help="Any of fit's models, and the baselines.")
     ] = ",".join(o.COMPARED),
+    effort: o.Effort = o.EffortLevel.normal,
     folds: Annotated[int, Option(min=2, metavar="N", help="The number of folds.")] = 5,
     group: o.Group = None,
     time: o.Time = None,
+    weights: o.Weights = None,
     max_rows: Annotated[
         int, Option(min=10, metavar="N", help="Of a longer table, take this many rows at random.")
     ] = 5000,
@@ -170,18 +188,24 @@ def evaluate(
     Each is tuned and fitted on some of the rows, and scored on the others. The folds are shuffled,
     unless --group or --time is given.
     """
-    chosen = list(dict.fromkeys(name.strip().lower() for name in models.split(",")))
-    known = [*o.ModelName, *o.BASELINES]
-    for name in (name for name in chosen if name not in known):
-        raise BadParameter(f"{name!r} is not one of {', '.join(known)}.", param_hint="--models")
-    roles = _roles(targets, last, ids, ignore, categories, group, time)
+    chosen = [o.model_name(name, "--models", *o.BASELINES) for name in models.split(",")]
+    roles = _roles(targets, last, ids, ignore, categories, group, time, weights)
     if report is not None:
         check_output(report, "report", data)
     source = _source(data, sheet, encoding, decimal, dates, missing, limits, drop_uncertainty)
     examples = _read(source, roles)
     from mtritc.cli._evaluate import run
 
-    run(data.name, examples, chosen, report, folds, max_rows, seed)
+    run(
+        data.name,
+        examples,
+        list(dict.fromkeys(chosen)),
+        report,
+        folds,
+        max_rows,
+        seed,
+        effort.value,
+    )
 
 
 @app.command()
@@ -217,10 +241,11 @@ def demo(
 
 def _read(source: "Source", roles: "Roles") -> "Examples":
     """It comes before scikit-learn's import, so that a wrong name or cell is reported at once."""
+    from mtritc.cli._rows import without_weightless
     from mtritc.cli._summary import say_read
     from mtritc.cli.tables.examples import read_examples
 
-    examples = read_examples(source, roles)
+    examples = without_weightless(read_examples(source, roles))
     say_read(source.path.name, examples)
     return examples
 
@@ -252,11 +277,12 @@ def _roles(
     categories: o.Names,
     group: str | None,
     time: str | None,
+    weights: str | None,
 ) -> "Roles":
     if bool("".join(targets or ()).strip(", ")) == (last is not None):
         raise BadParameter("Give either --targets A,B or --last N.")
-    if group and time:
-        raise BadParameter("Give either --group or --time.")
     from mtritc.cli.tables.roles import Roles
 
-    return Roles(targets or (), last, ids or (), ignore or (), categories or (), group, time)
+    return Roles(
+        targets or (), last, ids or (), ignore or (), categories or (), group, time, weights
+    )

@@ -18,20 +18,21 @@ class Baseline(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Array, y: pd.DataFrame) -> "Baseline":
+    def fit(self, X: Array, y: pd.DataFrame, sample_weight: pd.Series | None = None) -> "Baseline":
         """Fits every known value of y."""
-        model, ones = clone(self.model), np.ones(len(X))
+        model = clone(self.model)
         if "random_state" in model.get_params():
             model.set_params(random_state=self.random_state)
-        self.inputs_, self.outputs_ = (
-            Scaling.standard(X, ones),
-            Scaling.standard(y.to_numpy(), ones),
-        )
+        weights = np.ones(len(X)) if sample_weight is None else sample_weight.to_numpy()
+        weights = weights / weights.mean()  # the ridge's penalties suit weights of about 1
+        self.inputs_ = Scaling.standard(X, weights)
+        self.outputs_ = Scaling.standard(y.to_numpy(), weights)
         X, Y = self.inputs_.apply(X), self.outputs_.apply(y.to_numpy())
         if Y.shape[1] > 1 and not np.isnan(Y).any():
-            self.models_ = [model.fit(X, Y)]
+            self.models_ = [model.fit(X, Y, weights)]
         else:
-            self.models_ = [clone(model).fit(X[~np.isnan(t)], t[~np.isnan(t)]) for t in Y.T]
+            pairs = zip(Y.T, ~np.isnan(Y.T), strict=True)
+            self.models_ = [clone(model).fit(X[k], t[k], weights[k]) for t, k in pairs]
         return self
 
     def predict(self, X: Array) -> Array:

@@ -33,8 +33,9 @@ def run(address: str, folder: Path, roles: Roles, name: str, seed: int, output: 
     """Tunes on a fifth of the partitions, refits on all, and saves the model on this machine."""
     name = "mtritc" if name == "auto" else name  # AutoMTR needs the rows in memory
     title, search = OFFERS[name].title, _search(name, seed)
-    for option in [option for option in ("categories", "group", "time") if getattr(roles, option)]:
-        raise ValueError(f"--{option} cannot be used with --scheduler.")
+    for option in ("categories", "group", "time", "weights"):
+        if getattr(roles, option):
+            raise ValueError(f"--{option} cannot be used with --scheduler.")
 
     # The workers open the files, from working directories of their own.
     frame = dd.read_parquet(folder.resolve(strict=True))

@@ -1,7 +1,6 @@
 """`mtritc evaluate`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,9 @@ from mtritc._util.wording import digits
 from mtritc.cli._held_out import compare
 from mtritc.cli._models import OFFERS, TableModel
 from mtritc.cli._options import BASELINES
+from mtritc.cli._rows import fit_arguments, take
 from mtritc.cli._summary import describe, say_errors, size
-from mtritc.cli._terminal import complain, say, say_table, shows_progress
+from mtritc.cli._terminal import complain, say, say_table
 from mtritc.cli.tables.examples import Examples
 
 
@@ -24,6 +24,7 @@ def run(
     folds: int = 5,
     max_rows: int = 5000,
     seed: int = 0,
+    effort: str = "normal",
 ) -> None:
     """Prints the ranking and the best model's errors, and writes the report."""
     if report is not None:
@@ -32,8 +33,9 @@ def run(
     if len(data.Y) > max_rows:
         facts["sample"] = f"{max_rows:,} random rows are used. --max-rows changes that."
         say(facts["sample"])
-        data = _sample(data, max_rows, seed)
-    comparison = compare(data, models, folds, seed)
+        chosen = np.random.default_rng(seed).choice(len(data.Y), max_rows, replace=False)
+        data = take(data, np.sort(chosen))
+    comparison = compare(data, models, folds, seed, effort)
     for name, error in comparison.failures.items():
         complain("warning", f"{name} failed, and is left out. {error}")
 
@@ -49,14 +51,8 @@ def run(
     best = ranking.index[0]
     say_errors(f"Error of {best}", comparison.errors[best].to_dict("index"))
     if report is not None:
-        auto = TableModel("auto", seed, shows_progress()).fit(data.X, data.Y).model_
+        auto = TableModel("auto", fit_arguments(data), seed, effort).fit(data.X, data.Y).model_
         page = render(title, facts, comparison, auto.feature_importances_)
         write_atomically(report, page.encode(errors="backslashreplace"))
         say()
         say(f"Wrote {report}")
-
-
-def _sample(data: Examples, count: int, seed: int) -> Examples:
-    rows = np.sort(np.random.default_rng(seed).choice(len(data.Y), count, replace=False))
-    parts = {name: getattr(data, name) for name in ("X", "Y", "groups", "times")}
-    return replace(data, **{name: p.iloc[rows] for name, p in parts.items() if p is not None})

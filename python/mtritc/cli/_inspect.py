@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mtritc._model.auto.form import AutoForm
 from mtritc._model.file.schema import read_model
 from mtritc._util.wording import count, names
 from mtritc.cli._predict import schema_of, targets_of
@@ -24,6 +23,7 @@ def run(path: Path, as_json: bool) -> None:
             "targets": targets_of(model),
             "features": kinds,
             "identifiers": model.identifiers,
+            "gives": model.gives,
         }
         print(json.dumps(about | columns, indent=2))
         return
@@ -39,7 +39,9 @@ def run(path: Path, as_json: bool) -> None:
         "identifiers": names(
             [*model.identifiers, *(name for name, kind in kinds.items() if kind == "identifier")]
         ),
-        "intervals": "yes" if model.calibration or isinstance(model.form, AutoForm) else "no",
+        **about.get("roles", {}),
+        "gives": names(model.gives),
+        "effort": about.get("parameters", {}).get("effort", ""),
         "latent rank": str(about.get("rank", "")),
         "tuned": _settings(about.get("best_params", {})),
     }

@@ -1,5 +1,6 @@
 """The models that the commands offer, each ready for a raw table."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -7,18 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import has_fit_parameter
 
 import mtritc
-from mtritc._model.encoding import TableEncoder
+from mtritc._frames.cells import TableWarning
+from mtritc._model.encoding import MAX_CATEGORIES, TableEncoder
 from mtritc._model.file.contents import Contents, Encoded
-from mtritc._model.scaling import Scaling
 from mtritc._saving.save import snapshot
+from mtritc._tuning.splits import draw_splits
 from mtritc._util.types import Array
 from mtritc.cli._baselines import forest, linear
 from mtritc.cli._rewording import reworded
+from mtritc.cli._terminal import shows_progress
 
 _INNER_FOLDS = 5
+_LEAST_TUNED_SHARE = 0.5  # of the rows. What suits the first few moments would not suit them all.
 
 
 class Offer(NamedTuple):
@@ -31,6 +34,7 @@ class Offer(NamedTuple):
 
 OFFERS = {
     "auto": Offer("AutoMTR", lambda: mtritc.AutoMTR()),
+    "gaussian-process": Offer("GaussianProcess", lambda: mtritc.GaussianProcess()),
     "mtritc": Offer("MTR-ITC", lambda: mtritc.MTRITCCV()),
     "mkrr": Offer("MKRR", lambda: mtritc.PathSearchCV(mtritc.MKRR())),
     "okl": Offer("OKL", lambda: mtritc.PathSearchCV(mtritc.OKL())),
@@ -48,33 +52,50 @@ OFFERS = {
 
 
 class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """One of OFFERS, behind the encoder that AutoMTR has built in."""
+    """One of OFFERS, behind the encoder that AutoMTR has built in.
 
-    def __init__(self, name: str, seed: int = 0, verbose: bool = False, fold: bool = False) -> None:
+    `arguments` is the whole table's `fit_arguments`. A fit takes its own rows by the index of X.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        arguments: pd.DataFrame,
+        seed: int = 0,
+        effort: str = "normal",
+        fold: bool = False,
+    ) -> None:
         self.name = name
+        self.arguments = arguments
         self.seed = seed
-        self.verbose = verbose
+        self.effort = effort
         self.fold = fold  # it is fitted only to estimate the error
 
-    def fit(self, X: pd.DataFrame, y: Any, groups: Any = None) -> "TableModel":
+    def fit(self, X: pd.DataFrame, y: Any) -> "TableModel":
         """A model that cannot learn around gaps in y gets the rows that have none."""
         offer, Y = OFFERS[self.name], pd.DataFrame(y)
-        self.model_ = offer.make().set_params(random_state=self.seed, verbose=self.verbose)
+        verbose = shows_progress() and not self.fold
+        self.model_ = offer.make().set_params(random_state=self.seed, verbose=verbose)
+        is_search = "cv" in self.model_.get_params()
         rows = np.full(len(Y), True) if offer.takes_gaps else Y.notna().all(axis=1).to_numpy()
-        least = 2 * _INNER_FOLDS if "cv" in self.model_.get_params() else 2
+        least = 2 * _INNER_FOLDS if is_search else 2
         if rows.sum() < least:
             which = "" if rows.all() else " in which every target is known"
             raise ValueError(f"{offer.title} needs {least} rows{which}, and has {rows.sum()}.")
         for target in Y.columns[Y.isna().all()]:
             raise ValueError(f"The target {target!r} has no value in the training rows.")
-        extra = {}
-        if groups is not None and has_fit_parameter(self.model_, "groups"):
-            codes = pd.factorize(groups[rows])[0]
-            extra = {"groups": codes} if codes.max() + 1 >= _INNER_FOLDS else {}
+        X, Y = X[rows], Y[rows]
+        arguments = dict(self.arguments.loc[X.index].items())
+        if self.name == "auto":
+            self.model_.set_params(effort=self.effort)
+        else:
+            groups, time = arguments.pop("groups", None), arguments.pop("time", None)
+            if is_search:
+                arguments |= _arrange_folds(self.model_, groups, time)
         self.features_ = tuple(X.columns)
-        self.encoder_ = None if self.name == "auto" else TableEncoder.learn(X[rows])
+        self.encoder_ = None if self.name == "auto" else _encoder(X, offer.title)
         with reworded(f"In a fold, {offer.title}" if self.fold else offer.title):
-            self.model_.fit(self._encoded(X[rows]), Y[rows], **extra)
+            self.model_.fit(self._encoded(X), Y, **arguments)
         return self
 
     def predict(self, X: pd.DataFrame) -> Array:
@@ -87,9 +108,31 @@ class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         saved.about["estimator"] = OFFERS[self.name].title
         if self.encoder_ is None:
             return saved
-        assert isinstance(saved.form.inputs, Scaling)
-        form = replace(saved.form, inputs=Encoded(self.encoder_, saved.form.inputs))
+        form = self.model_.form_
+        form = replace(form, inputs=Encoded(self.encoder_, form.inputs))
         return replace(saved, form=form, features=self.features_)
 
     def _encoded(self, X: pd.DataFrame) -> Any:
         return X if self.encoder_ is None else self.encoder_.transform(X)
+
+
+def _encoder(X: pd.DataFrame, title: str) -> TableEncoder:
+    """Its warning names the model, since `evaluate` has several and AutoMTR has no such limit."""
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        encoder = TableEncoder.learn(X)
+    for name, column in zip(X.columns, encoder.schema.columns, strict=True):
+        if len(column.labels) > MAX_CATEGORIES:
+            message = f"{title} uses only the {MAX_CATEGORIES} commonest labels of {name!r}."
+            warnings.warn(message, stacklevel=1)
+    return encoder
+
+
+def _arrange_folds(search: Any, groups: pd.Series | None, time: pd.Series | None) -> dict[str, Any]:
+    """Makes the search tune by time or by group, if there are enough. Returns what `fit` needs."""
+    codes = None if groups is None else pd.factorize(groups)[0]
+    if time is not None and time.nunique() > _INNER_FOLDS:
+        splits = draw_splits(len(time), _INNER_FOLDS, codes, pd.factorize(time, sort=True)[0])
+        if splits := [s for s in splits if len(s.train) >= _LEAST_TUNED_SHARE * len(time)]:
+            search.set_params(cv=splits)
+            return {}
+    return {"groups": codes} if codes is not None and codes.max() + 1 >= _INNER_FOLDS else {}

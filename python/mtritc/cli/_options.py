@@ -12,6 +12,7 @@ class ModelName(StrEnum):
     """The estimators that can be fitted and saved. _models.py builds them."""
 
     auto = "auto"
+    gaussian_process = "gaussian-process"
     mtritc = "mtritc"
     mkrr = "mkrr"
     okl = "okl"
@@ -25,6 +26,23 @@ class ModelName(StrEnum):
 
 BASELINES = ("forest", "linear")  # these can only be evaluated
 COMPARED = ("auto", "mtritc", *BASELINES)
+_SHORT_NAMES = {"gp": ModelName.gaussian_process.value}
+
+
+def model_name(given: str, option: str, *more: str) -> str:
+    """The full name of a model, or of one of `more`."""
+    name, known = given.strip().lower(), [*ModelName, *more]
+    name = _SHORT_NAMES.get(name, name)
+    if name not in known:
+        raise BadParameter(f"{given!r} is not one of {', '.join(known)}.", param_hint=option)
+    return name
+
+
+class EffortLevel(StrEnum):
+    """AutoMTR's `effort`."""
+
+    quick = "quick"
+    normal = "normal"
 
 
 class Mark(StrEnum):
@@ -82,12 +100,17 @@ Categories = Annotated[
 
 Group = Annotated[
     str | None,
-    Option(metavar="COLUMN", help="Hold out together the rows that share this column's value."),
+    Option(metavar="COLUMN", help="Rows that share this column's value are not independent."),
 ]
 Time = Annotated[
     str | None,
     Option(metavar="COLUMN", help="Predict later rows from earlier ones, by this column."),
 ]
+Weights = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="How much each row counts, in the fit and in the errors."),
+]
+Effort = Annotated[EffortLevel, Option(help="For the model auto: quick gives up some accuracy.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the folds and fits.")]
 
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")]

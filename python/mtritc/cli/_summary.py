@@ -21,10 +21,17 @@ def describe(data: Examples) -> dict[str, str]:
         "categories": names([f"{name} ({n})" for name, n in sizes.items()], 50),
         "dates": names(list(X.select_dtypes("datetime"))),
         "identifiers": names(data.ids),
+        **row_roles(data),
         "missing cells": " and ".join(f"{n:,} in the {part}" for part, n in gaps.items() if n),
         "left out": names(data.not_data + skipped + empty),
     }
     return {topic: fact for topic, fact in facts.items() if fact}
+
+
+def row_roles(data: Examples) -> dict[str, str]:
+    """The columns that say how the rows belong together, and how much each counts."""
+    roles = {"groups": data.groups, "time": data.times, "weights": data.weights}
+    return {role: str(column.name) for role, column in roles.items() if column is not None}
 
 
 def size(data: Examples) -> str:

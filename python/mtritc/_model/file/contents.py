@@ -1,6 +1,6 @@
 """What a model file holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +12,6 @@ from mtritc._model.form import FittedForm
 from mtritc._model.format1.intervals import Calibration
 from mtritc._model.gp.form import ProcessForm
 from mtritc._model.scaling import Scaling
-from mtritc._model.terms import evaluate
 from mtritc._util.types import Array
 
 Form: TypeAlias = FittedForm | ProcessForm | AutoForm
@@ -53,6 +52,26 @@ class Contents:
         inputs: Any = self.form.inputs
         return len(self.schema.columns if self.schema else inputs.mean)
 
+    @property
+    def gives(self) -> tuple[str, ...]:
+        """What the model can be asked for."""
+        if isinstance(self.form, FittedForm):
+            return ("predictions",) if self.calibration is None else ("predictions", "intervals")
+        auto = isinstance(self.form, AutoForm)
+        own = ("intervals", "joint intervals", "domain") if auto else ("covariances", "samples")
+        return ("predictions", "deviations", *own, "gradients")
+
+    def gradient(self, cells: Array) -> Array:
+        """Rows × targets × columns. It is NaN for a blank cell, and a column that is no number."""
+        form = self.posterior("gradients")
+        if isinstance(form, AutoForm) or not isinstance(form.inputs, Encoded):
+            return form.predict_gradient(cells)
+        encoder = form.inputs.encoder
+        slopes = replace(form, inputs=form.inputs.scaling).predict_gradient(encoder.apply(cells))
+        numeric = np.array([column.kind == "number" for column in encoder.schema.columns])
+        own = (encoder.sources()[:, None] == np.arange(len(numeric))).argmax(axis=0)
+        return np.where((numeric & ~np.isnan(cells))[:, None], slopes[:, :, own], np.nan)
+
     def interval(self, cells: Array, coverage: float, joint: bool = False) -> tuple[Array, Array]:
         """The low and high ends, from an AutoMTR of either format."""
         if isinstance(self.form, FittedForm) and self.calibration is not None and not joint:
@@ -83,34 +102,6 @@ class Contents:
         if self.calibration is not None and "AutoMTR" in who:
             return ValueError(
                 f"This AutoMTR was saved in format 1, which holds no posterior, so it has no "
-                f"{wanted}. Fit it again."
+                f"{wanted.removeprefix('a ')}. Fit it again."
             )
         return ValueError(f"Only {who} {wanted}, and this is {self.about.get('estimator')}.")
-
-    def check_shapes(self) -> None:
-        """Takes one row through the model, so that parts that do not fit together fail now."""
-        form, targets = self.form, len(self.form.outputs.mean)
-        with np.errstate(all="ignore"):
-            row = np.zeros_like(form.inputs.apply(np.zeros((1, self.n_features_in_))))
-            if isinstance(form, FittedForm):
-                outputs = [component(row) for component in form.components]
-            else:
-                outputs = [(form.processes if isinstance(form, AutoForm) else form).mean(row)]
-        if isinstance(form, AutoForm):
-            conformal = form.conformal
-            outputs += [
-                *form.bounds,
-                conformal.scores[0],
-                conformal.seen,
-                conformal.local.errors[0],
-            ]
-        if (intervals := self.calibration) is not None:
-            evaluate(intervals.terms, row, intervals.rows)
-            shapes = {intervals.errors.shape, intervals.scores.shape}
-            if shapes != {(len(intervals.rows), targets)}:
-                raise ValueError("its intervals differ in their number of rows or targets")
-        sizes = {len(form.outputs.scale), *(output.size for output in outputs)}
-        if not outputs or sizes | {len(self.targets or range(targets))} != {targets}:
-            raise ValueError("its parts differ in their number of targets")
-        if self.features is not None and len(self.features) != self.n_features_in_:
-            raise ValueError("its parts differ in their number of features")

@@ -31,9 +31,10 @@ _FACTOR = record(
 )
 KERNEL = many(record(Term, weight=NUMBER, factors=many(_FACTOR)))
 SCALING = record(Scaling, mean=VECTOR, scale=VECTOR)
+ENCODED = record(Encoded, encoder=ENCODER, scaling=SCALING)
 INPUTS = either(
     scaled=SCALING,
-    encoded=record(Encoded, encoder=ENCODER, scaling=SCALING),
+    encoded=ENCODED,
     ranked=record(
         Ranked, encoder=ENCODER, kept=INDICES, scaling=SCALING, knots=MATRIX, ranks=MATRIX
     ),

@@ -21,7 +21,7 @@ from mtritc._model.file.codecs import (
     record,
 )
 from mtritc._model.file.columns import SCHEMA
-from mtritc._model.file.kernels import INPUTS, KERNEL, SCALING
+from mtritc._model.file.kernels import ENCODED, KERNEL, SCALING
 from mtritc._model.gp.feature_map import Dense, FeatureMap, Warp
 from mtritc._model.gp.form import Directions, Member, ProcessForm
 from mtritc._model.gp.prior import Noise, Prior
@@ -70,7 +70,7 @@ def _process_form(inputs: Codec) -> Codec:
     )
 
 
-PROCESS_FORM = _process_form(INPUTS)
+PROCESS_FORM = _process_form(either(scaled=SCALING, encoded=ENCODED))
 
 _NORMAL = record(Normal, mean=VECTOR, axes=MATRIX, variances=VECTOR, ridge=NUMBER)
 _FEATURES = record(

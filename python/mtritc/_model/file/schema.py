@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from mtritc._model.file import container
+from mtritc._model.file.checks import check_contents
 from mtritc._model.file.codecs import (
     BOOLEAN,
     MATRIX,
@@ -70,7 +71,7 @@ def read_model(path: Path) -> Contents:
     try:
         document = json.loads(header)
         model: Contents = _MODEL.read(from_format1(document) if version == 1 else document, arrays)
-        model.check_shapes()
+        check_contents(model)
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
         cause = f"it lacks or does not know {e}" if isinstance(e, KeyError) else str(e)[:200]
         raise ModelFileError(f"{path} does not hold a valid model: {cause}") from None

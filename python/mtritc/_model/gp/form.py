@@ -101,10 +101,7 @@ class ProcessForm:
 
     def predict_gradient(self, X: Array) -> Array:
         """Rows × targets × features, in the user's units."""
-        if not isinstance(self.inputs, Scaling):
-            raise ValueError(
-                "This model was fitted on an encoded table. For gradients, fit it in Python."
-            )
+        assert isinstance(self.inputs, Scaling)
         per_unit = np.outer(
             self.outputs.scale, 1 / np.where(self.inputs.scale > 0, self.inputs.scale, np.inf)
         )

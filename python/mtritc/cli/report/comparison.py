@@ -24,6 +24,7 @@ class Comparison:
     def of(
         cls,
         Y: pd.DataFrame,
+        weights: pd.Series | None,
         splits: Sequence[tuple[Indices, Indices]],
         results: pd.DataFrame,
         predictions: pd.DataFrame,
@@ -37,23 +38,29 @@ class Comparison:
             raise ValueError(f"A fit without the held-out rows failed: {cause}")
 
         true = Y.iloc[np.concatenate([test for _, test in splits])]
-        means = np.vstack([np.tile(Y.iloc[a].mean(), (len(b), 1)) for a, b in splits])
-        baseline = _rmse(true - means).where(Y.nunique() > 1)
+        weights = pd.Series(1.0, Y.index) if weights is None else weights / weights.max()
+        means = np.vstack([np.tile(_mean(Y.iloc[a], weights), (len(b), 1)) for a, b in splits])
+        baseline = _rmse(true - means, weights).where(Y.nunique() > 1)
         predicted, errors = {}, {}
         for name, rows in predictions.groupby("model", sort=False):
             if name not in failures:
                 values = rows["predicted"].to_numpy().reshape(true.shape)
                 predicted[name] = pd.DataFrame(values, true.index, true.columns)
                 misses = true - values
-                rmse = _rmse(misses)
-                scores = {"rmse": rmse, "mae": misses.abs().mean(), "relative": rmse / baseline}
-                errors[name] = pd.DataFrame(scores)
+                rmse, mae = _rmse(misses, weights), _mean(misses.abs(), weights)
+                errors[name] = pd.DataFrame({"rmse": rmse, "mae": mae, "relative": rmse / baseline})
         seconds = results.groupby(["model", "fold"])["seconds"].first().groupby("model").mean()
         relative = pd.Series({name: table["relative"].mean() for name, table in errors.items()})
         ranking = relative.sort_values(kind="stable").to_frame("relative").assign(seconds=seconds)
         return cls(folds, true, predicted, errors, ranking, failures)
 
 
-def _rmse(misses: pd.DataFrame) -> pd.Series:
+def _mean(values: pd.DataFrame, weights: pd.Series) -> pd.Series:
+    """Of each column's known values. `weights` has all the table's rows."""
+    own = weights.loc[values.index]
+    return values.mul(own, axis=0).sum() / values.notna().mul(own, axis=0).sum()
+
+
+def _rmse(misses: pd.DataFrame, weights: pd.Series) -> pd.Series:
     largest = misses.abs().max().replace(0, 1)  # so that no square overflows
-    return largest * np.sqrt(np.square(misses / largest).mean())
+    return largest * np.sqrt(_mean((misses / largest) ** 2, weights))
