@@ -1,24 +1,15 @@
-"""The models that AutoMTR is compared with. Each takes standardised X, Y and test rows."""
-
-import warnings
+"""The peers in the accuracy benchmarks. Each takes standardised X, Y and test rows."""
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+import pandas as pd
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.impute import SimpleImputer
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.multioutput import MultiOutputRegressor
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from accuracy_protocol import cached, split
-
-
-def trees(X, Y, X_test):
-    forest = ExtraTreesRegressor(300, max_features=0.5, random_state=0)
-    return forest.fit(X, Y.squeeze()).predict(X_test)
+from accuracy_protocol import Split, cached, split
 
 
 def ridge(X, Y, X_test):
@@ -42,37 +33,52 @@ def ridge(X, Y, X_test):
     return np.exp(-(2.0**octave) * across) @ found[octave][1]
 
 
-def boosting(X, Y, X_test):
-    each = MultiOutputRegressor(HistGradientBoostingRegressor(random_state=0))
-    return each.fit(X, Y).predict(X_test)
+def catboost(X, Y, X_test):
+    """With its defaults, and one model for each target."""
+    from catboost import CatBoostRegressor
+
+    model = CatBoostRegressor(verbose=False, allow_writing_files=False)
+    return np.column_stack([model.fit(X, y).predict(X_test) for y in Y.T])
 
 
-def process_kernel(length_scale):
-    """A scaled RBF kernel plus noise."""
-    return ConstantKernel() * RBF(length_scale) + WhiteKernel(0.1)
+def pls(X, Y, X_test):
+    """One model for each target, with up to 25 components chosen by five folds."""
+    counts = range(1, min(25, np.linalg.matrix_rank(X) * 3 // 4) + 1)
+    search = GridSearchCV(
+        PLSRegression(scale=False),
+        {"n_components": counts},
+        cv=KFold(5, shuffle=True, random_state=0),
+        scoring="neg_mean_squared_error",
+    )
+    return np.column_stack([search.fit(X, y).predict(X_test) for y in Y.T])
 
 
-def process(X, Y, X_test):
-    """One length scale, learned on at most 1,100 random rows, and then a fit on all of them."""
-    rows = np.random.default_rng(0).permutation(len(X))[:1100]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        model = GaussianProcessRegressor(process_kernel(np.sqrt(X.shape[1]))).fit(X[rows], Y[rows])
-    return GaussianProcessRegressor(model.kernel_, optimizer=None).fit(X, Y).predict(X_test)
+PEERS = {"ridge": ridge, "CatBoost": catboost, "PLS": pls}
 
 
-PEERS = {"trees": trees, "ridge": ridge, "boosting": boosting, "GP": process}
+def numbers(data: Split) -> tuple[np.ndarray, np.ndarray]:
+    """Both sides' features, with one-hot labels, and a date's weekday, day of the year and hour."""
+    table = pd.concat([data.X, data.X_test])
+    for name, dates in table.select_dtypes("datetime").items():
+        parts = {
+            f"{name} {p}": getattr(dates.dt, p) for p in ("day_of_week", "day_of_year", "hour")
+        }
+        table = table.assign(**parts, **{name: dates.astype("int64")})
+    X = pd.get_dummies(table).to_numpy(float)
+    return X[: len(data.X)], X[len(data.X) :]
+
+
+def peer_predictions(peer: str, data: Split) -> np.ndarray:
+    """With missing cells at the mean."""
+    X, X_test = numbers(data)
+    inputs = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler()).fit(X)
+    outputs = StandardScaler().fit(data.Y)
+    found = PEERS[peer](inputs.transform(X), outputs.transform(data.Y), inputs.transform(X_test))
+    return outputs.inverse_transform(found.reshape(len(X_test), -1))
 
 
 @cached
 def peer_score(peer: str, name: str, fold: int) -> float:
-    """A peer's aRRMSE on one fold, with missing cells at the mean."""
+    """A peer's aRRMSE on one fold."""
     data = split(name, fold)
-    inputs = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler()).fit(data.X)
-    outputs = StandardScaler().fit(data.Y)
-    X, Y, X_test = (
-        inputs.transform(data.X),
-        outputs.transform(data.Y),
-        inputs.transform(data.X_test),
-    )
-    return data.score(outputs.inverse_transform(PEERS[peer](X, Y, X_test).reshape(len(X_test), -1)))
+    return data.score(peer_predictions(peer, data))

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.impute import SimpleImputer
 
 import real_data
-from accuracy_peers import peer_score
+from accuracy_peers import numbers, peer_score
 from accuracy_protocol import cached, folds, geometric_mean, split
 from mtritc import MTRITC, MTRITCCV
 from timing import header, row
@@ -21,11 +21,12 @@ PENALTIES = np.logspace(-1, 8, 19)
 
 def timed(model, data):
     """The aRRMSE, and the seconds of the fit."""
-    imputer = SimpleImputer(keep_empty_features=True).fit(data.X)
-    X, start = imputer.transform(data.X), time.process_time()
+    X, X_test = numbers(data)
+    imputer = SimpleImputer(keep_empty_features=True).fit(X)
+    X, start = imputer.transform(X), time.process_time()
     model.fit(X, data.Y)
     seconds = time.process_time() - start
-    return data.score(model.predict(imputer.transform(data.X_test))), seconds
+    return data.score(model.predict(imputer.transform(X_test))), seconds
 
 
 @cached

@@ -89,6 +89,7 @@ void bind_posterior(py::module_& module) {
       .def(py::init([](const Gram& gram, const Vector& noise) {
         return without_gil([&] { return std::make_unique<Posterior>(gram, noise); });
       }))
+      .def_property_readonly("floor", &Posterior::floor)
       .def("explained",
            [](const Posterior& posterior, const Gram& gram, const MatrixView& X) {
              return without_gil([&] { return posterior.explained(gram, X); });

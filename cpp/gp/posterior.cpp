@@ -21,10 +21,12 @@ constexpr double kCompletionGoal = 1e-12;
 constexpr Index kCompletionSteps = 1000;
 
 /// Factors tiles + diag(noise), with the noise raised to the lowest floor that allows it.
-void factor_safely(Factorization& factor, const Factorization::Tiles& tiles, const Vector& noise,
-                   double trace) {
+/// Returns that floor.
+double factor_safely(Factorization& factor, const Factorization::Tiles& tiles, const Vector& noise,
+                     double trace) {
   for (double floor = kNoiseFloor; floor <= kHighestFloor; floor *= kFloorGrowth) {
-    if (factor.compute(tiles, noise.cwiseMax(std::max(floor * trace, 1e-300)))) return;
+    const double least = std::max(floor * trace, 1e-300);
+    if (factor.compute(tiles, noise.cwiseMax(least))) return least;
   }
   throw std::invalid_argument("The kernel matrix overflows, or is not positive semi-definite.");
 }
@@ -120,7 +122,7 @@ std::vector<Conditioned> condition(const Gram& gram, const MatrixView& noises, c
 Posterior::Posterior(const Gram& gram, const Vector& noise) {
   require(noise.size() == gram.size(), "There must be one noise for each centre.");
   const auto tiles = [&](Index row, Index col, double* out) { gram.square(row, col, out); };
-  factor_safely(factor_, tiles, noise, gram.diagonal().sum());
+  floor_ = factor_safely(factor_, tiles, noise, gram.diagonal().sum());
 }
 
 void Posterior::for_strips(const Gram& gram, const MatrixView& X,

@@ -28,6 +28,9 @@ class Posterior {
  public:
   Posterior(const Gram& gram, const Vector& noise);
 
+  /// The least noise that the factor allowed.
+  [[nodiscard]] double floor() const { return floor_; }
+
   /// ‖L⁻¹k‖² for each row of X, which is how much of its prior variance the centres explain.
   /// `gram` has the constructor's kernel and centres.
   [[nodiscard]] Vector explained(const Gram& gram, const MatrixView& X) const;
@@ -46,6 +49,7 @@ class Posterior {
                   const std::function<void(Index first, Index count, const Strip&)>& visit) const;
 
   Factorization factor_;
+  double floor_;
 };
 
 }  // namespace mtritc::gp

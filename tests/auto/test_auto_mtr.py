@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info
 
 from mtritc import AutoMTR
@@ -58,7 +60,7 @@ def test_the_structure_groups_related_targets(model):
 def test_the_kernel_weights_find_a_linear_truth(rng):
     X = rng.normal(size=(120, 6))
     weights = AutoMTR().fit(X, X @ rng.normal(size=6) + 0.3 * rng.normal(size=120)).kernel_weights_
-    assert weights[["rough linear", "smooth linear"]].sum() > 0.8
+    assert weights.filter(like=" linear").sum() > 0.8
     assert weights.sum() == pytest.approx(1)
 
 
@@ -120,23 +122,117 @@ def test_a_target_with_one_or_two_known_values_fits():
     assert np.isfinite(predictions).all()
 
 
-def test_outliers_in_the_targets_do_not_steer_it():
+def test_outliers_count_in_the_mean_but_do_not_bend_the_function():
     X, Y, _ = shop(250, 0)
     Y.loc[:4] += 30
     new, _, truth = shop(500, 1)
-    X, new = (pd.get_dummies(table).fillna(0) for table in (X, new))
-    forest = ExtraTreesRegressor(50, min_samples_leaf=5, random_state=0).fit(X, Y)
-    error = arrmse(truth, AutoMTR().fit(X, Y).predict(new))
-    assert error < 0.5 * arrmse(truth, forest.predict(new))
+    errors = AutoMTR().fit(X, Y).predict(new) - truth.to_numpy()
+    assert_allclose(errors.mean(axis=0), 30 * 5 / 250, atol=0.1)
+    assert errors.std(axis=0).max() < 0.4
 
 
-def test_a_large_table_is_learned_on_blocks(rng):
-    X = rng.uniform(-1, 1, (5500, 2))
+@pytest.mark.slow
+def test_a_large_table_is_fitted_region_by_region(rng):
+    X = rng.uniform(-1, 1, (7000, 2))
     truth = np.sin(3 * X[:, 0]) * X[:, 1]
     y = truth + 0.3 * rng.normal(size=len(X))
-    model = AutoMTR(max_iter=5).fit(X[:5000], y[:5000])
-    assert model.solver_ == "lanczos"
+    model = AutoMTR(max_iter=10).fit(X[:5000], y[:5000])
+    assert model.solver_ == "regions"
     assert np.std(model.predict(X[5000:]) - truth[5000:]) < 0.04
+    low, high = model.predict_interval(X[5000:])
+    assert np.mean((low <= y[5000:]) & (y[5000:] <= high)) == pytest.approx(0.9, abs=0.03)
+
+
+def test_joint_intervals_cover_whole_rows(model):
+    X, Y, _ = shop(2000, 1)
+    low, high = model.predict_interval(X, 0.8, joint=True)
+    assert ((low <= Y) & (high >= Y)).all(axis=1).mean() == pytest.approx(0.8, abs=0.07)
+
+
+def test_the_deviation_is_that_of_a_new_measurement(model):
+    X, Y, _ = shop(2000, 1)
+    mean, deviation = model.predict(X, return_std=True)
+    assert_array_equal(mean, model.predict(X))
+    assert np.std((Y.to_numpy() - mean) / deviation) == pytest.approx(1, abs=0.15)
+
+
+def test_the_gradient_is_in_the_users_units_and_unknown_where_there_is_no_number(rng):
+    X = pd.DataFrame({"mm": rng.uniform(0, 2000, 200), "kg": rng.uniform(1e6, 1e6 + 1, 200)})
+    X = X.assign(same=1.0, site=rng.choice(list("abc"), 200))
+    Y = np.column_stack([np.sin(X.mm / 500) + X.kg, 1e3 * (X.kg - 1e6) ** 2])
+    new = X[:20].assign(mm=np.linspace(200, 1800, 20), kg=1e6 + 0.5)
+    gradient = AutoMTR().fit(X, Y).predict_gradient(new)
+    assert gradient.shape == (20, 2, 4)
+    assert_allclose(gradient[:, 0, 0], np.cos(new.mm / 500) / 500, atol=2e-5)
+    assert_allclose(gradient[:, :, 1], np.tile([1, 1e3], (20, 1)), rtol=0.01)
+    assert not gradient[..., 2].any()
+    assert np.isnan(gradient[..., 3]).all()
+
+
+def test_weights_say_which_rows_to_trust_and_zero_drops_a_row(rng):
+    X, precise = rng.uniform(-1, 1, (200, 2)), np.arange(200) < 50
+    truth = np.sin(3 * X[:, 0]) + X[:, 1]
+    y = truth + np.where(precise, 0.02, 1.0) * rng.normal(size=200)
+    quick = AutoMTR(effort="quick")
+    plain = np.std(quick.fit(X, y).predict(X) - truth)
+    assert np.std(quick.fit(X, y, np.where(precise, 2500, 1)).predict(X) - truth) < plain / 3
+    dropped = quick.fit(X[precise], y[precise]).predict(X)
+    assert_array_equal(quick.fit(X, y, 1.0 * precise).predict(X), dropped)
+
+
+def test_a_warm_start_takes_fewer_steps_to_as_good_a_model():
+    X, Y, _ = shop(300, 0)
+    new, noisy, truth = shop(1000, 1)
+    cold, warm = AutoMTR().fit(X, Y), AutoMTR(warm_start=True).fit(X[:280], Y[:280]).fit(X, Y)
+    assert warm.n_iter_ < cold.n_iter_ / 2
+    assert arrmse(truth, warm.predict(new)) < 1.15 * arrmse(truth, cold.predict(new))
+    low, high = warm.predict_interval(new)
+    assert np.mean((low <= noisy) & (high >= noisy)) == pytest.approx(0.9, abs=0.04)
+    fewer = X.drop(columns="age")
+    assert_array_equal(warm.fit(fewer, Y).predict(fewer), cold.fit(fewer, Y).predict(fewer))
+
+
+def test_groups_and_time_are_routed_as_metadata(rng):
+    X, y, groups = rng.normal(size=(40, 2)), rng.normal(size=40), np.arange(40) // 4
+    expected = AutoMTR(effort="quick").fit(X, y, groups=groups, time=np.arange(40)).predict(X)
+    with config_context(enable_metadata_routing=True):
+        asking = AutoMTR(effort="quick").set_fit_request(groups=True, time=True)
+        routed = make_pipeline(asking).fit(X, y, groups=groups, time=np.arange(40))
+    assert_array_equal(routed.predict(X), expected)
+
+
+def test_time_may_be_numbers_dates_or_text(rng):
+    X, y, days = rng.normal(size=(40, 2)), rng.normal(size=40), rng.permutation(40)
+    dates = pd.Timestamp("2024-12-15") + pd.to_timedelta(days, "D")
+    first, *others = (
+        AutoMTR(effort="quick").fit(X, y, time=time).predict_interval(X, 0.5)
+        for time in (days, dates, dates.to_numpy(), list(dates.strftime("%d/%m/%Y")))
+    )
+    assert_array_equal(others, [first] * 3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"groups": [1, 2]}, "groups needs one value for each of 20 rows"),
+        ({"groups": [None] + ["a"] * 19}, "groups has no value in row 0"),
+        ({"time": ["early", "late"] * 10}, "time must hold numbers or dates"),
+        ({"time": [1.0] * 19 + [np.nan]}, "time has no value in row 19"),
+    ],
+)
+def test_bad_groups_or_times_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        AutoMTR().fit(*shop(20, 0)[:2], **arguments)
+
+
+def test_learned_maps_find_a_direction_that_no_column_has(rng):
+    X = rng.normal(size=(1300, 8))
+    y = np.sin(X.sum(axis=1)) + 0.05 * rng.normal(size=1300)
+    normal, quick = (
+        arrmse(y[300:], AutoMTR(effort=effort).fit(X[:300], y[:300]).predict(X[300:]))
+        for effort in ("normal", "quick")
+    )
+    assert normal < 0.2 < 0.5 < quick
 
 
 def test_overlapping_fits_agree_and_leave_the_thread_pools_as_they_were():
@@ -155,6 +251,7 @@ def test_progress_goes_to_stderr(capsys):
     assert not output.out
 
 
+@pytest.mark.slow
 def test_it_beats_a_forest_on_real_data(real_data):
     X, Y, new, truth = real_data.standardized_split("atp7d", 220)
     forest = ExtraTreesRegressor(50, max_features=0.5, random_state=0).fit(X, Y)

@@ -104,10 +104,10 @@ def assemble(
     for term in terms:
         hyperprior.vary(hyperprior.slots(term, "weight"), constants.LOOSE)
     hyperprior.vary(hyperprior.slots(noise, "level"), constants.LOOSE, rate=constants.NOISE_RATE)
-    hyperprior.vary_width(trend, constants.LOOSE)
+    hyperprior.vary_width(constants.LOOSE, trend)
     for factor in dict.fromkeys(factor for term in terms for factor in term.factors):
         if factor.metric != "matches":
-            hyperprior.vary_width(factor, constants.LOOSE)
+            hyperprior.vary_width(constants.LOOSE, factor)
         if len(factor.features) > 1 and factor.features in (codes, dates):
             hyperprior.vary(hyperprior.slots(factor, "scales"), constants.LABEL)
     return hyperprior

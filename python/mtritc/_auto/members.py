@@ -101,7 +101,7 @@ def principal(setting: Setting, random: np.random.Generator, curved: bool = True
     trend = linear(axes, total, tuple(start.tolist()))
     trend = replace(trend, gamma=trend.gamma * constants.AXIS_GAIN)
     hyperprior = assemble(setting.sample, features, curves, trend)
-    hyperprior.vary_width(trend, constants.LOOSER)
+    hyperprior.vary_width(constants.LOOSER, trend)
     for factor in [*curves, trend]:
         slots = hyperprior.slots(factor, "scales")
         slopes = np.tile(np.log(sizes) / -np.log(sizes[-1] / np.e), len(slots))[:, None]

@@ -71,10 +71,11 @@ class Hyperprior:
         self._deviations = np.append(self._deviations, np.broadcast_to(deviation, added.shape))
         return added
 
-    def vary_width(self, factor: Factor, deviation: float) -> None:
-        """Learns the factor's gamma, which `narrowed` can then raise."""
-        power = {"squared_euclidean": 1.0, "manhattan": 0.5}.get(factor.metric, 0.0)
-        self._widths.append((self.vary(self.slots(factor, "gamma"), deviation), power))
+    def vary_width(self, deviation: float, *factors: Factor) -> None:
+        """Adds one parameter for the gammas of factors on one metric, which `narrowed` raises."""
+        power = {"squared_euclidean": 1.0, "manhattan": 0.5}.get(factors[0].metric, 0.0)
+        slots = np.vstack([self.slots(factor, "gamma") for factor in factors])
+        self._widths.append((self.vary(slots, deviation), power))
 
     def narrowed(self, doublings: int) -> Array:
         """The start, but with each squared distance doubled this many times."""

@@ -28,6 +28,7 @@ from mtritc.kernels import Linear
 _LOOSE = 5.0
 _NOISE_DEVIATION = 10.0  # interpolation lies some 20 below the start
 _START_NOISE = 0.1  # of the targets' variance
+_TERM_DEVIATION = 1.0  # between the default's terms, so that neither can turn into noise
 # The default's length scales differ less from each other where the rows are too few to tell.
 _LEAST_SCALE_DEVIATION, _ROWS_A_FEATURE = 0.5, 4
 
@@ -129,9 +130,13 @@ def _hyperprior(prior: Prior, X: Array, power: float, noise: bool, pooled: bool)
     for term in terms:
         hyperprior.vary(hyperprior.slots(term, "weight"), _LOOSE)
     factors = list(dict.fromkeys(factor for term in terms for factor in term.factors))
+    if pooled:
+        hyperprior.vary_width(_LOOSE, *factors)
     for factor in factors:
-        if factor.profile != "identity":  # whose gamma is one more weight
-            hyperprior.vary_width(factor, _LOOSE)
+        if pooled:
+            hyperprior.vary(hyperprior.slots(factor, "gamma"), _TERM_DEVIATION)
+        elif factor.profile != "identity":  # whose gamma is one more weight
+            hyperprior.vary_width(_LOOSE, factor)
         if factor.coef0 > 0:
             hyperprior.vary(hyperprior.slots(factor, "coef0"), _LOOSE)
     for factor in {id(f.scales): f for f in factors if f.scales}.values():

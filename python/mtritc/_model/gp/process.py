@@ -38,11 +38,12 @@ class Process(PicklesFields):
     def variance(self, X: Array) -> Array:
         """Of a new measurement at each row, for every output alike."""
         Z = self.prior.feature_map.apply(X)
-        latent = diagonal(self.prior.terms, Z)
+        own, noise, result = diagonal(self.prior.terms, Z), self.prior.noise(Z), np.zeros(len(Z))
         for region, rows, shares in self.variance_regions.route(Z):
             posterior, kernel, points = self._posterior(region, Z[rows])
-            latent[rows] -= shares * posterior.explained(kernel, points)
-        return np.maximum(latent, 0) + self.prior.noise(Z)
+            latent = np.maximum(own[rows] - posterior.explained(kernel, points), 0)
+            result[rows] += shares * (latent + np.maximum(noise[rows], posterior.floor))
+        return result
 
     def covariance(self, X: Array) -> Array:
         """Between new measurements at the rows. Its diagonal is `variance`.
@@ -51,12 +52,13 @@ class Process(PicklesFields):
         Rows that have no region in common are independent.
         """
         Z = self.prior.feature_map.apply(X)
-        result = np.diag(self.prior.noise(Z))
+        noise, result = self.prior.noise(Z), np.zeros((len(Z), len(Z)))
         for region, rows, shares in self.variance_regions.route(Z):
             posterior, kernel, points = self._posterior(region, Z[rows])
             V = np.ascontiguousarray(posterior.whitened(kernel, points).T)
             latent = evaluate(self.prior.terms, Z[rows]) - core.row_products(V, V)
-            np.fill_diagonal(latent, np.maximum(latent.diagonal(), 0))
+            variances = np.maximum(latent.diagonal(), 0) + np.maximum(noise[rows], posterior.floor)
+            np.fill_diagonal(latent, variances)
             inside = np.arange(len(Z))[rows]
             result[np.ix_(inside, inside)] += np.sqrt(np.outer(shares, shares)) * latent
         return result
