@@ -16,7 +16,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import KFold
 from sklearn.neighbors import kneighbors_graph
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import real_data
 from mtritc import MTRITC, MTRITCCV, ops, reference
@@ -112,15 +112,6 @@ def path(args: argparse.Namespace) -> None:
         row(name, len(X), *versus(ours, peer), f"{errors[0]:.3f} / {errors[1]:.3f}")
 
 
-def threads(args: argparse.Namespace) -> None:
-    header("data", "N", "all threads", "one thread", "ratio")
-    for name, (X, Y, *_) in cases(args, TABLES, (9000,)):
-        call = partial(MTRITC(**picked(name, X, Y)).fit, X, Y)
-        with threadpool_limits(1):
-            alone = measure(call, 0.5)
-        row(name, len(X), *versus(measure(call, 0.5), alone))
-
-
 def blocks(_: argparse.Namespace) -> None:
     header("function", "N", "features", "ours", "scikit-learn", "ratio")
     for X in (
@@ -174,7 +165,7 @@ def paper(_: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    every = fit, weak, sweep, shapes, predict, path, threads, blocks, paper
+    every = fit, weak, sweep, shapes, predict, path, blocks, paper
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

@@ -87,14 +87,14 @@ def main(name, C, limit):
     kernels = [mtritc.kernels.RBF(gamma, columns) for gamma, columns in bank(X.shape[1])]
     plain, _ = timed(lambda: svm.SVR(C=C).fit(X, y))
     print(f"{name}, C={C:g}: one libsvm fit takes {plain:.3f} s")
-    for cache_size in (200, None):
-        model = mtritc.MultipleKernelSVR(kernels, C=C, tol=GAP, cache_size=cache_size)
+    for tol in (1e-3, GAP):  # its default, and the baseline's
+        model = mtritc.MultipleKernelSVR(kernels, C=C, tol=tol)
         ours, _ = timed(lambda model=model: model.fit(X, y))
         beta, vectors = model.dual_coef_[0], model.support_vectors_
         G = y[model.support_] @ beta - EPSILON * np.abs(beta).sum()
         G -= beta @ model.kernel_(vectors) @ beta / 2
         print(
-            f"mtritc, cache_size={cache_size}: {ours:.2f} s = {ours / plain:.1f} libsvm fits, "
+            f"mtritc, tol={tol:g}: {ours:.2f} s = {ours / plain:.1f} libsvm fits, "
             f"{model.n_iter_} solves, objective {G:.2f}, gap {model.duality_gap_:.1e}",
             flush=True,
         )

@@ -57,8 +57,10 @@ double final_size(const Lanczos& lanczos, const Forecast& earlier, const Forecas
   const double observed =
       std::log(earlier.error / now.error) * width / static_cast<double>(now.size - earlier.size);
   double end = size;
-  for (double left = std::log(now.error); left > 0 && end < rows; end += width) {
+  double left = std::log(now.error);
+  while (left > 0 && end < rows) {
     left -= std::max(observed, std::acosh(1 + now.ridge / level * std::pow(end / size, power)));
+    end += width;
   }
   return end;
 }

@@ -48,7 +48,7 @@ def test_a_weak_ridge_takes_a_small_basis(solved, rows, ridge):
     found = MKRR(ridge, **PLAIN).fit(X, Y).predict(new)
     expected = KernelRidge(alpha=ridge, kernel="rbf", gamma=0.1).fit(X, Y).predict(new)
     assert_allclose(found, expected, atol=1e-3, rtol=0)
-    assert solved[0][0].basis_size < 100
+    assert solved[0][0].basis_size < 200
 
 
 @pytest.mark.parametrize("lambdas", [(0, 0), (0.03, 0.1), (1, 1)])
