@@ -52,8 +52,8 @@ if sys.argv[1] == "fit":
     from mtritc.cli import _app
     read, _app._read = _app._read, read_then_clock
 else:
-    from mtritc._model.form import FittedForm
-    clock(FittedForm, "predict")
+    from mtritc._model.auto.form import AutoForm
+    clock(AutoForm, "predict"), clock(AutoForm, "in_domain")
 atexit.register(lambda: print(sum(seconds)))
 cli.main()
 """
