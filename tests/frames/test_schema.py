@@ -49,6 +49,13 @@ def seconds(moments):
         ("1:02.5|0:59", [62.5, 59]),
         ("59:30|1:02:15", [3570, 3735]),
         ("08:30|1:15 PM|12:00 am", [30600, 47700, 0]),
+        ("11am|12 PM|1 p.m.", [39600, 43200, 46800]),
+        ("154 pm|120 pm", [154, 120]),
+        ("1 day|2 days|7 days", [1, 2, 7]),
+        ([10**20, 10**21], [1e20, 1e21]),
+        ("5 mg|10 mg|0|5 mg|10 mg|0", [5, 10, 0, 5, 10, 0]),
+        ("CHF 1'200|CHF 950", [1200, 950]),
+        ("5*|3*", [5, 3]),
         ("36:00:00|1 days 02:00:00", [129600, 93600]),
         ([dt.time(8, 30), None, dt.time(0, 0, 1, 500000)], [30600, NAN, 1.5]),
     ],
@@ -68,6 +75,9 @@ def test_numbers(cells, values):
         (np.array(["2700-01-01", "9999-12-31"], "M8[s]"), "2700-01-01|9999-12-31"),
         (pd.PeriodIndex(["2024Q1", None, "2700Q3"], freq="Q"), "2024-01-01|NaT|2700-07-01"),
         ("2024Q1|2024-Q3", "2024-01-01|2024-07-01"),
+        ("2024 Q1|Q3 2024", "2024-01-01|2024-07-01"),
+        ("03/2024|2024/04|2024M05|2011-12", "2024-03-01|2024-04-01|2024-05-01|2011-12-01"),
+        ("2024. 01. 31.|2024년 2월 1일|2024年3月", "2024-01-31|2024-02-01|2024-03-01"),
         ("2024-01|Mar 2024", "2024-01-01|2024-03-01"),
         ("10/05/48|06/26/94|01/02/03", "1948-10-05|1994-06-26|2003-01-02"),
         ("5-Jan-48|7-Feb-61", "1948-01-05|1961-02-07"),
@@ -104,6 +114,17 @@ def test_dates(cells, moments):
         "1/2|1/4",
         "12.png|13.png",
         "None|Low|High",
+        "Na|K|Ca",
+        "XL|2XL|3XL",
+        "5 mg|10 mg|placebo",
+        "30 min|1 h|2 h",
+        "304|304L|316L",
+        "10%|20%|control",
+        "<=50K|>50K",
+        "v1.1|v1.2|v1.10",
+        "1:10|1:20|1:100",
+        "08:00-09:00|09:00-10:00",
+        "2009-10|2010-11|2011-12|2012-13",
     ],
 )
 def test_labels_stay_labels(labels):
@@ -121,6 +142,9 @@ def test_labels_stay_labels(labels):
         ("5k|7k|900", None, "'900' .* lacks the others' unit 'k'"),
         ("250mg|500mg|1g", None, "'1g' .* another unit"),
         ("5mg|10mg|ND", None, "'ND' .* not a number"),
+        ("5mg|10mg|5mg|10mg|ND", None, "'ND' .* not a number"),
+        ("5|10|ND|5|10|ND", None, "'ND' .* not a number"),
+        ("1 m|2 mm|3 mm", None, "'1 m' .* another unit"),
         ("1.5|2.5|10³", None, "not a number"),
         ("5 mM|7 mM|9 mm", None, "'9 mm' .* another unit"),
         ("EUR 1.50|EUR 2.50|USD 3.50|USD 4.50", None, "'USD 3.50' .* another unit"),
@@ -164,6 +188,32 @@ def test_another_column_shows_the_order_of_a_date():
     assert_allclose(Schema.learn(table).read(table)[:, 0], seconds("2023-02-01|2023-03-01"))
 
 
+def test_one_row_is_read_as_it_is_among_others():
+    noon = pd.to_datetime(["2024-01-31 12:00", None])
+    table = pd.DataFrame(
+        {
+            "float": np.array([0.5, NAN], np.float32),
+            "nullable": pd.array([3, None], "Int64"),
+            "truth": [True, False],
+            "code": pd.Categorical([7, None]),
+            "date": noon,
+            "zoned": noon.tz_localize("Asia/Tokyo"),
+            "span": pd.to_timedelta(["90s", None]),
+            "word": ["bog", None],
+        }
+    )
+    utc, tokyo = seconds("2024-01-31T12:00|2024-01-31T03:00")
+    expected = [[0.5, 3, 1, 0, utc, tokyo, 90, 0], [NAN, NAN, 0, NAN, NAN, NAN, NAN, NAN]]
+    schema = Schema.learn(table)
+    assert_array_equal(schema.read(table), expected)
+    assert_array_equal([schema.read(table.iloc[[i]])[0] for i in range(2)], expected)
+
+
+def test_codes_that_differ_in_case_stay_apart():
+    with pytest.warns(TableWarning, match="'Aa' and 'AA' are two labels in column 'x'"):
+        assert_array_equal(read("AA|Aa|aa|AA")[1], [0, 1, 2, 0])
+
+
 def test_mostly_new_labels_give_a_warning():
     with pytest.warns(TableWarning, match="Most labels in column 'x' are new, such as 'F'"):
         read("female|male|male", "F|M|male")
@@ -178,6 +228,8 @@ def test_an_empty_column_is_ignored_whatever_it_holds_later():
     ("name", "cells"),
     [
         *((name, range(1, 61)) for name in ["SampleID", "No.", "sample_no", "Nr", "#", "NO"]),
+        *((name, range(1, 61)) for name in ["Proben-Nr.", "N°", "Order_No", "customerid"]),
+        ("name", [f"s{i}" for i in range(10_000)]),
         ("patient id", np.random.default_rng(0).permutation(10**5)[:60]),
         ("name", [f"s{min(i, 57)}" for i in range(60)]),
     ],

@@ -1,6 +1,6 @@
 """Rows of totals and statistics are found, and rows of data are not taken for them."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,32 @@ def test_a_designs_corners_and_centre_are_data(factors, levels, noise):
     for X in ([corners, centre], [centre, corners], [corners, centre] * 2, [corners, corners[:1]]):
         X = np.vstack(X)
         check(pd.DataFrame(np.hstack([X, rng.normal(X @ slopes, noise)])))
+
+
+@pytest.mark.parametrize("components", [3, 4, 5])
+def test_a_mixtures_centroid_is_data(components):
+    every = range(components)
+    blends = [np.isin(every, some) / (k + 1) for k in every for some in combinations(every, k + 1)]
+    X = 100 * np.array([*blends, blends[-1]])
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        Y = rng.normal(X @ rng.uniform(0, 1, (components, 2)), 0.1).round(1)
+        check(pd.DataFrame(np.hstack([X, Y])[: len(X) - seed % 2]))
+
+
+@pytest.mark.parametrize("factors", [3, 5])
+def test_the_base_case_of_a_sensitivity_study_is_data(factors):
+    changes = np.vstack([np.zeros(factors), np.eye(factors), -np.eye(factors)])
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(10, 99, factors) * (1 + changes / 10)
+        check(pd.DataFrame(np.hstack([X, X @ rng.uniform(0, 1, (factors, 2))])))
+
+
+@pytest.mark.parametrize("statistic", ["sum", "mean"])
+def test_statistics_with_three_digits(statistic):
+    data = 1000 * survey()
+    check(data, data.agg(statistic).map(lambda value: float(f"{value:.3g}")))
 
 
 def test_series_and_copies_are_data():

@@ -1,5 +1,6 @@
 """A column as it was given, and the text of one cell."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -15,7 +16,9 @@ from mtritc._util.types import Array, Indices
 
 _MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
 _DASHES = frozenset({"-", "--", "–", "—", ".", "none"})
+_NAMES = ("Na", "Nan")
 _INVISIBLE = re.compile(r"[\x00\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_SAMPLE_ROOTS = 15  # if a tenth of n cells repeat others, 15 √n of them hold 22 pairs or more
 
 
 class TableWarning(UserWarning):
@@ -45,7 +48,9 @@ class Spelling:
     drop_uncertainty: bool = False  # 5.2 ± 0.3 is 5.2
 
     def is_missing(self, word: str, *, label: bool = False) -> bool:
-        """Whether the text stands for an unknown value. "None" and dashes can be labels."""
+        """Whether the text stands for an unknown value. Sodium, "None" and dashes can be labels."""
+        if label and tidy(word) in _NAMES and tidy(word) not in self.missing:
+            return False
         folded = fold(word)
         return folded in self._words or (not label and folded in _DASHES)
 
@@ -90,19 +95,29 @@ class Cells:
         """The different cells, in the order in which they first stand, without None and NaN."""
         return self._factorized[1]
 
+    @property
+    def words(self) -> list[str]:
+        """Those of `distinct` that are text."""
+        return [] if self.typed else [cell for cell in self.distinct if isinstance(cell, str)]
+
     @cached_property
     def counts(self) -> Indices:
         """How often each of `distinct` stands."""
         return np.bincount(self._factorized[0] + 1, minlength=1)[1:]
 
+    @cached_property
+    def sample(self) -> "Cells":
+        """Some rows, if they all differ, which spares a count of the rest. Otherwise all."""
+        size = _SAMPLE_ROOTS * math.isqrt(len(self.values))
+        if self.typed or 4 * size > len(self.values):
+            return self
+        rows = np.random.default_rng(0).choice(len(self.values), size, replace=False)
+        some = replace(self, values=self.values[rows], rows=rows)
+        return some if len(some.distinct) == size else self
+
     def spread(self, values: Sequence[float] | Array) -> Array:
         """From a value for each of `distinct` to one for each row."""
-        return np.append(values, np.nan)[self._factorized[0]]
-
-    @classmethod
-    def joined(cls, parts: Sequence["Cells"], rows: Indices) -> "Cells":
-        """The parts, one after another."""
-        return replace(parts[0], values=np.concatenate([p.values for p in parts]), rows=rows)
+        return np.append(np.asarray(values, float), np.nan)[self._factorized[0]]
 
     def take(self, rows: NDArray[Any]) -> "Cells":
         """The rows of a mask."""

@@ -24,25 +24,30 @@ _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ob
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[1-9]\d{3})"
 _ANY_YEAR = r"(?P<year>[1-9]\d{3}|\d\d)"
+_NEAR_YEAR = r"(?P<year>(?:1[6-9]|2[01])\d\d)"  # without a day, other years are more likely codes
+_MONTH_NUMBER, _QUARTER = r"(?P<month>0[1-9]|1[0-2])", r"q(?P<quarter>[1-4])"
 _CLOCK = (
-    r"(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-6]\d))?(?P<fraction>[.,]\d+)?"
+    r"(?=\d+:|(?:0?[1-9]|1[0-2]) ?[ap]\.?m)(?P<hours>\d+)"
+    r"(?::(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-6]\d))?(?P<fraction>[.,]\d+)?)?"
     r"(?: ?(?P<half>[ap])\.?m\.?)?"
     r"(?: ?(?:z|utc|gmt)?(?:(?P<east>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)"
 )
-_DURATION = re.compile(rf"(?:(?P<days>-?\d+) days?,? \+?)?(?P<minus>-)?{_CLOCK}")
+# 08:00-09:00 is a time slot, not a time with its zone.
+_DURATION = re.compile(rf"(?!\d+:\d\d ?-)(?:(?P<days>-?\d+) days?,? \+?)?(?P<minus>-)?{_CLOCK}")
 _ISO = re.compile(r"\d{4}-")
 _FROM_CLOCK = re.compile(r"[ Tt,]+\d+:\d.*")
 _DATES = [
     re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{day}(?:(?:t|,? ){_CLOCK})?")
     for day in (
-        rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+        rf"{_YEAR}(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?(?P<day>\d\d?)\.?",
         rf"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?{_ANY_YEAR}",
         rf"{_DAY}[-./ ]*{_MONTH}[-,/ ]*{_ANY_YEAR}",
         rf"{_MONTH}[- ]{_DAY},? {_ANY_YEAR}",
         rf"{_MONTH}[- ]{_YEAR}",
         rf"{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}",
-        rf"{_YEAR}年(?P<month>\d\d?)月(?P<day>\d\d?)日",
-        r"(?P<year>(?:1[6-9]|2[01])\d\d)(?:-(?P<month>0\d|1[0-2])|-?q(?P<quarter>[1-4]))",
+        rf"{_YEAR}[年년] ?(?P<month>\d\d?)[月월](?: ?(?P<day>\d\d?)[日일])?",
+        rf"{_NEAR_YEAR}(?:[-/m]{_MONTH_NUMBER}|[- ]?{_QUARTER})",
+        rf"(?:{_MONTH_NUMBER}[-/]|{_QUARTER}[-/ ]){_NEAR_YEAR}",
     )
 ]
 
@@ -83,7 +88,7 @@ def written(cell: object) -> Written | None:
         month = _MONTHS.index(parts["name"]) + 1
     else:
         month = int(parts["month"] or 3 * int(parts["quarter"]) - 2)
-    return Written((year, month, int(parts.get("day", 1))), seconds, False, False)
+    return Written((year, month, int(parts.get("day") or 1)), seconds, False, False)
 
 
 def is_date(cell: object) -> bool:
@@ -91,6 +96,12 @@ def is_date(cell: object) -> bool:
     if parts := written(cell):
         return not parts.open or any(parts.value(order) is not None for order in ORDERS)
     return isinstance(cell, date | np.datetime64 | pd.Period)
+
+
+def is_season(word: str) -> bool:
+    """Whether it names two years in a row, as 2011-12 does."""
+    years = re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", word)
+    return years is not None and (int(years[2]) - int(years[1])) % 100 == 1
 
 
 def is_clock(cell: object) -> bool:
@@ -105,7 +116,7 @@ def _seconds(clock: re.Match[str], minutes_first: bool = False) -> float:
     if clock["half"]:
         hours = hours % 12 + 12 * (clock["half"] == "p")
     fraction = float((clock["fraction"] or "0").replace(",", "."))
-    if clock["seconds"] is None and (minutes_first or clock["fraction"]):
+    if clock["seconds"] is None and not clock["half"] and (minutes_first or clock["fraction"]):
         return 60 * hours + minutes + fraction
     zone = 3600 * int(clock["zone_hours"] or 0) + 60 * int(clock["zone_minutes"] or 0)
     seconds = 3600 * hours + 60 * minutes + int(clock["seconds"] or 0) + fraction
@@ -132,12 +143,7 @@ def _moment(cell: Any) -> float | None:
 
 def _spelled(cells: Cells) -> list[Written]:
     """The different days that are written, without their times, other than in ISO's form."""
-    words = (
-        ()
-        if cells.typed
-        else (c for c in cells.distinct if isinstance(c, str) and not _ISO.match(c))
-    )
-    days = {_FROM_CLOCK.sub("", word) for word in words}
+    days = {_FROM_CLOCK.sub("", word) for word in cells.words if not _ISO.match(word)}
     return list(filter(None, map(written, days)))
 
 
@@ -202,8 +208,7 @@ def read_dates(cells: Cells, near: int, spelling: Spelling) -> Array:
 
 def learn_clock(cells: Cells) -> str:
     """What 12:30 is in this column: "h:m", or "m:s" where some cell cannot be a time of day."""
-    words = [] if cells.typed else [cell for cell in cells.distinct if isinstance(cell, str)]
-    clocks = {word: clock for word in words if (clock := _DURATION.fullmatch(fold(word)))}
+    clocks = {word: clock for word in cells.words if (clock := _DURATION.fullmatch(fold(word)))}
     short = {word: clock for word, clock in clocks.items() if clock["seconds"] is None}
     if any(int(clock["hours"]) > 24 or clock["fraction"] for clock in short.values()):
         return "m:s"

@@ -11,18 +11,23 @@ import numpy as np
 from mtritc._frames import dates, numbers
 from mtritc._frames.cells import Cells, Spelling, fold, narrow, text
 from mtritc._frames.labels import Matcher, learn_labels
-from mtritc._util.types import Array
+from mtritc._frames.summaries import find_summaries
+from mtritc._util.types import Array, Indices
 
 Kind: TypeAlias = Literal["number", "date", "label", "identifier", "empty"]
 
 CLOCKS = ("h:m", "m:s")  # the units of a column of times, which are read as seconds
-ANY_UNIT = "*"  # of a model that did not record whether a column held times
+ANY_UNIT = "any unit"  # of a model that did not record whether a column held times
 _SAMPLE = 120  # different cells that are enough to tell a column's kind
 _NEARLY_ALL = 0.9  # labels of even two rows each stay far below this share of different cells
 _FEW_REMARKS = 20  # fewer filled cells than this, in a mostly empty column, are not identifiers
-_THINGS = "sample|specimen|record|row|line|serial|item|case|patient|subject|obs|lab|test|run|entry"
+_LEVELS = 8  # so few different cells, each of them repeated, may be the levels of a factor
+_THINGS = (
+    "sample|specimen|proben?|record|row|line|serial|item|case|patient|subject|obs|lab|test|run|"
+    "entry|order|customer|user"
+)
 _ID_NAME = re.compile(rf"(.* |{_THINGS})?id|id .*|unnamed 0")
-_COUNTER_NAME = re.compile(rf"(({_THINGS}|s|sl|sr) ?)?(no|nr|num|number|#|index|idx)|row")
+_COUNTER_NAME = re.compile(rf"(({_THINGS}|s|sl|sr|lfd) ?)?(n[or°]|num|number|#|index|idx)|row")
 
 
 @dataclass(frozen=True)
@@ -62,15 +67,18 @@ class Column:
 
 
 def decide(
-    table: Sequence[Cells], given: Spelling, *, identifiers: bool = True
+    table: Sequence[Cells], given: Spelling, *, identifiers: bool = True, strict: bool = True
 ) -> tuple[list[Column], Spelling]:
-    """The columns of a table, and its spelling: what was `given`, and what the cells show."""
+    """The columns of a table, and its spelling: what was `given`, and what the cells show.
+
+    Labels that may or may not be the same are refused if `strict`, and otherwise kept apart.
+    """
     guesses = [_guess(cells, given) for cells in table]
     spelling = settle(guesses, table, given, Spelling())
     return [
         Column("identifier")
         if identifiers and _names_rows(guess, cells, spelling)
-        else _complete(guess, cells, spelling)
+        else _complete(guess, cells, spelling, strict)
         for guess, cells in zip(guesses, table, strict=True)
     ], spelling
 
@@ -80,12 +88,13 @@ def as_numbers(cells: Cells, spelling: Spelling) -> Column:
     return _complete(Column("number", unit=_guess(cells, spelling).unit), cells, spelling)
 
 
-def rough_numbers(table: Sequence[Cells], given: Spelling) -> tuple[list[Array], Spelling]:
-    """The columns that hold numbers, with NaN for any stray cell, and the table's spelling."""
+def summary_rows(table: Sequence[Cells], given: Spelling) -> tuple[Indices, Spelling]:
+    """The rows that sum up others, whatever stray cells they hold, and the table's spelling."""
     guesses = [_guess(cells, given) for cells in table]
     spelling = settle(guesses, table, given, Spelling())
     numeric = [cells for guess, cells in zip(guesses, table, strict=True) if guess.takes_numbers]
-    return [numbers.read_numbers(cells, "", spelling, lenient=True) for cells in numeric], spelling
+    values = [numbers.read_numbers(cells, "", spelling, lenient=True) for cells in numeric]
+    return find_summaries(values), spelling
 
 
 def settle(
@@ -111,6 +120,7 @@ def _guess(cells: Cells, spelling: Spelling) -> Column:
             return Column("empty")
         kind = cells.values.dtype.kind
         return Column("date" if kind == "M" else "number", unit="h:m" * (kind == "m"))
+    cells = cells.sample
     counts = cells.counts
     order = np.argsort(-counts, kind="stable")
     sample = dict.fromkeys([*order[: _SAMPLE // 2], *order[:: 1 + len(order) // (_SAMPLE // 2)]])
@@ -127,19 +137,23 @@ def _guess(cells: Cells, spelling: Spelling) -> Column:
 
     if cells.categorical:
         return Column("label")
-    if mostly([dates.is_date(cell) for cell in found]):
-        return Column("date")
-    if mostly([dates.is_clock(cell) for cell in found]):
+    words = list(map(text, found))
+    if all(fold(word) in numbers.TRUTH for word in words):
+        return Column("number")
+    if mostly(list(map(dates.is_date, found))):
+        return Column("label" if all(map(dates.is_season, words)) else "date")
+    clocks = list(map(dates.is_clock, found))
+    factor = len(known) <= _LEVELS and counts[known].min() > 1 and not all(clocks)
+    if factor and numbers.are_classes(words):
+        return Column("label")  # such as 5 mg, 10 mg and placebo
+    if mostly(clocks):
         return Column("number", unit="h:m")
-    truths = all(fold(cell) in ("true", "false") for cell in found)
-    return Column(
-        "number" if truths or mostly(numbers.meant_as_numbers(list(map(text, found)))) else "label"
-    )
+    return Column("number" if mostly(numbers.meant_as_numbers(words)) else "label")
 
 
-def _complete(guess: Column, cells: Cells, spelling: Spelling) -> Column:
+def _complete(guess: Column, cells: Cells, spelling: Spelling, strict: bool = True) -> Column:
     if guess.kind == "label":
-        return Column("label", learn_labels(cells, spelling))
+        return Column("label", learn_labels(cells, spelling, strict))
     if guess.kind == "date":
         return Column("date", year=dates.learn_year(cells, spelling))
     if guess.unit:
@@ -157,7 +171,7 @@ def _all_differ(cells: Cells, spelling: Spelling) -> bool:
 
 def _names_rows(guess: Column, cells: Cells, spelling: Spelling) -> bool:
     if guess.kind == "label":
-        return not cells.categorical and _all_differ(cells, spelling)
+        return not cells.categorical and _all_differ(cells.sample, spelling)
     return guess.takes_numbers and numbers_rows(cells, spelling)
 
 

@@ -2,13 +2,14 @@
 
 import math
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from mtritc._frames.cells import Cells, Spelling, fold, text, tidy
+from mtritc._frames.cells import Cells, Spelling, TableWarning, fold, text, tidy
 from mtritc._util.types import Array
 
 NEW = -1  # the position of a label that was not seen in training
@@ -27,7 +28,7 @@ def _is_word(label: str) -> bool:
     return label in usual and (len(_key(label)) > 2 or _key(label) in ("no", "ok", "on"))
 
 
-def learn_labels(cells: Cells, spelling: Spelling) -> tuple[str, ...]:
+def learn_labels(cells: Cells, spelling: Spelling, strict: bool) -> tuple[str, ...]:
     """The labels, sorted. Unless they were declared, a word takes its commonest spelling."""
     commonest = (cells.distinct[k] for k in np.argsort(-cells.counts, kind="stable"))
     labels = {cell: tidy(cell) for cell in commonest if not spelling.is_missing(cell, label=True)}
@@ -39,8 +40,12 @@ def learn_labels(cells: Cells, spelling: Spelling) -> tuple[str, ...]:
         usual = spellings.setdefault(_key(label), label)
         # A parser may have taken 007 for a number in one chunk of a file, and for text in another.
         if label != usual and not parsed and not (_is_word(label) and _is_word(usual)):
-            option = "Spell them alike, or keep them apart with --categories."
-            raise cells.error(cell, f"may or may not be the same as {usual!r}", option)
+            if strict:
+                option = "Spell them alike, or keep them apart with --categories."
+                raise cells.error(cell, f"may or may not be the same as {usual!r}", option)
+            message = f"{label!r} and {usual!r} are two labels in column {cells.name!r}."
+            warnings.warn(f"{message} If they are one, spell them alike.", TableWarning, 2)
+            return tuple(sorted(set(labels.values())))
     return tuple(sorted(spellings.values()))
 
 

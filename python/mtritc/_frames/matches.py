@@ -67,8 +67,13 @@ class Block:
             if np.sum(skew[hits] <= _SYMMETRIC * (high - low)[hits]) >= min(2, hits.sum() / 2):
                 chances = np.maximum(chances, central)
         chance = float(np.prod(chances[hits] ** (1 / self._twins(hits))))
+        # A mixture's centroid has the same share of components that have the same range.
+        shares = np.array([row, low, high]).T[hits]
+        centroid = statistic in (_MEAN, _MEDIAN) and len(np.unique(shares, axis=0)) < len(shares)
+        # Where one factor is varied at a time, the base case is the median.
+        base = statistic == _MEDIAN and (2 * alike > self._count).any()
         # Quartiles never stand alone, and in a series such as 1, 2, 3 one row is the sum of two.
-        if statistic in (_LOWER, _UPPER) or len(self._values) < 3:
+        if centroid or base or statistic in (_LOWER, _UPPER) or len(self._values) < 3:
             return max(chance, POSSIBLE / 4)
         # Where the columns rise together from zero, some early row is near any measure of spread.
         return math.sqrt(chance) if statistic > _MAX else chance
@@ -97,10 +102,14 @@ def near_sums(values: Array, sums: Array, counts: Array) -> Indices:
 
 
 def _steps(values: Array) -> Array:
-    """The size of each value's last digit. Past four decimals, three digits are trusted."""
+    """The size of each value's last digit. Of a tiny or a round value, three digits are trusted."""
     steps = np.minimum(1e-5, 1e-2 * np.abs(values))
     for decimals in range(4, -1, -1):
         steps[values.round(decimals) == values] = 10.0**-decimals
+    step = 10.0
+    while (rounder := (np.abs(values) >= 100 * step) & (steps == step / 10)).any():
+        steps[rounder & (np.rint(values / step) * step == values)] = step
+        step *= 10
     return steps
 
 

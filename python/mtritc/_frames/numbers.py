@@ -35,7 +35,7 @@ _QUANTITY = re.compile(
 _RAISED = re.compile(r"(?<=[0-9])(?=[⁻¹²³⁰⁴-⁹])")
 _POWER = re.compile(r"(?<=\d)(?: ?[x×·*] ?10\^|[dD](?=[-+]\d))")  # 2 × 10^3, and Fortran's 2D+03
 _MINUS = str.maketrans("−–—", "---")
-_TRUTH = {"true": 1.0, "false": 0.0}
+TRUTH = {"true": 1.0, "false": 0.0}
 _BELOW_LIMIT = {"half": 0.5, "zero": 0.0, "limit": 1.0}
 _VOTES = 50  # cells that are enough to tell the decimal mark
 _NEARLY_ALL = 0.8  # of the numbers with text round them: a text that so many share is a unit
@@ -55,6 +55,13 @@ class Quantity(NamedTuple):
     def unit(self) -> str:
         """The text round the number, on whichever side."""
         return (self.before + self.after).replace(" ", "")
+
+    def is_in(self, unit: str) -> bool:
+        """Whether it has this unit, or its singular as 1 day has, or needs none."""
+        if not self.unit:
+            return not unit or bool(self.bound) or not self.digits.strip("0.,")
+        singular = self.digits == "1" and len(self.unit) > 2 and self.unit == unit[:-1]
+        return self.unit == unit or (singular and unit[-1].islower())
 
     def value(self, mark: str) -> float | None:
         """The number, if it can be written so with this decimal mark."""
@@ -114,10 +121,20 @@ def meant_as_numbers(words: Sequence[str]) -> list[bool | None]:
     return [False if q is None else None if q.bound else q.unit in units for q in parts]
 
 
+def are_classes(words: Sequence[str]) -> bool:
+    """Whether a factor's few levels are neither mostly bare numbers nor all in one unit."""
+    parts = [q for q in map(split, words) if q and not q.before.isalpha()]  # v1.1 is a code
+    if len(parts) == 2 and all(q.bound and q.digits == parts[0].digits for q in parts):
+        return True  # <50 and >50
+    if 2 * sum(not q.unit for q in parts) >= len(words):
+        return False
+    return len(parts) < len(words) or not any(all(q.is_in(p.unit) for q in parts) for p in parts)
+
+
 def _is_unit(sharing: list[Quantity], usual: bool) -> bool:
     """Whether the text that these cells share is a unit. It is `usual` if few have another."""
     before, after, shared = sharing[0].before, sharing[0].after, len(sharing) > 1
-    decimals = any(re.search(r"[.,]\d", quantity.digits) for quantity in sharing)
+    decimals = any(re.search(r"[.,'’]\d", quantity.digits) for quantity in sharing)
     if re.search(r"[\w#]", before) and not is_currency(before.strip()):
         # s17, Site 12 and codes such as E11.9 and I10.1 are labels.
         return decimals and (usual or (shared and before.endswith(" ")))
@@ -134,15 +151,15 @@ def learn_unit(cells: Cells, spelling: Spelling) -> str:
     """The text round a column's numbers. Only zero, a limit or money may go without it."""
     if cells.typed or _plain(cells, ".") is not None or _plain(cells, ",") is not None:
         return ""
-    words = (c for c in cells.distinct if isinstance(c, str) and not spelling.is_missing(c))
-    parts = {word: q for word in words if (q := split(word)) and q.digits.strip("0.,")}
+    found = {word: split(word) for word in cells.words if not spelling.is_missing(word)}
+    parts: dict[object, Quantity] = {w: q for w, q in found.items() if q and q.digits.strip("0.,")}
+    parts |= {c: Quantity(str(c)) for c in cells.distinct if isinstance(c, NUMBER_TYPES) and c != 0}
     units = Counter(quantity.unit for quantity in parts.values() if not quantity.bound)
-    units[""] += sum(isinstance(cell, NUMBER_TYPES) and cell != 0 for cell in cells.distinct)
-    unit = next(filter(is_currency, units), units.most_common(1)[0][0])
-    if unit and units[""] and not is_currency(unit):
-        bare = (word for word, quantity in parts.items() if not quantity.unit + quantity.bound)
-        typed = (cell for cell in cells.distinct if isinstance(cell, NUMBER_TYPES) and cell != 0)
-        raise cells.error(next(bare, None) or next(typed), f"lacks the others' unit {unit!r}")
+    commonest = max(units, key=lambda unit: (units[unit], len(unit)), default="")
+    unit = next(filter(is_currency, units), commonest)
+    if units[""] and unit and not is_currency(unit):
+        bare = next(cell for cell, quantity in parts.items() if not quantity.unit + quantity.bound)
+        raise cells.error(bare, f"lacks the others' unit {unit!r}")
     return unit
 
 
@@ -187,8 +204,8 @@ def _plain(cells: Cells, mark: str | None) -> list[float] | None:
 
 def _spelled(cells: Cells, unit: str, spelling: Spelling, lenient: bool) -> list[float]:
     known = [c for c in cells.distinct if not (isinstance(c, str) and spelling.is_missing(c))]
-    if all(fold(cell) in _TRUTH for cell in known):
-        return [_TRUTH.get(fold(cell), math.nan) for cell in cells.distinct]
+    if all(fold(cell) in TRUTH for cell in known):
+        return [TRUTH.get(fold(cell), math.nan) for cell in cells.distinct]
     values = {}
     for cell in known:
         quantity = split(cell) if isinstance(cell, str) else None
@@ -209,7 +226,7 @@ def _value(
     """The number, or else the problem and the option that solves it."""
     if quantity is None or (quantity.unit and not unit):
         return "is not a number", "Mend the cell or, if it means no value, give it in --missing."
-    if quantity.unit not in ("", unit):
+    if quantity.unit and not quantity.is_in(unit):
         return f"is in another unit than the column's {unit!r}", ""
     value = quantity.value(spelling.decimal or ".")
     if value is None:

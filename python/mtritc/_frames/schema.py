@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from mtritc._frames.cells import Cells, Spelling, TableWarning
-from mtritc._frames.kinds import CLOCKS, Column, decide, rough_numbers, settle
+from mtritc._frames.kinds import CLOCKS, Column, decide, settle, summary_rows
 from mtritc._frames.labels import NEW
 from mtritc._frames.names import check_finite, column_names
 from mtritc._frames.sources import as_table, columns_of, has_plain_columns, is_frame
-from mtritc._frames.summaries import find_summaries
 from mtritc._util.types import Array
 from mtritc._util.wording import names
 
@@ -39,7 +38,7 @@ class Schema:
         spelling, origins = getattr(table, "attrs", {}).get(_ORIGIN, (Spelling(), {}))
         if is_frame(table) and not origins:
             _warn_of_summaries(cells, spelling)
-        columns, spelling = decide(cells, spelling, identifiers=not origins)
+        columns, spelling = decide(cells, spelling, identifiers=not origins, strict=False)
         for j, column in enumerate(columns):
             if column.kind in ("number", "date") and cells[j].name in origins:
                 columns[j] = replace(column, unit=origins[cells[j].name])
@@ -112,7 +111,7 @@ _LEFT_OUT = {
 
 
 def _warn_of_summaries(table: Sequence[Cells], spelling: Spelling) -> None:
-    if rows := find_summaries(rough_numbers(table, spelling)[0]).tolist():
+    if rows := summary_rows(table, spelling)[0].tolist():
         message = f"X seems to hold totals or statistics of its other rows, in row {names(rows)}."
         warnings.warn(f"{message} Drop them, or they are fitted.", TableWarning, stacklevel=3)
 
@@ -121,10 +120,7 @@ def _typed(column: Column, values: Array) -> Any:
     if column.kind == "label":
         return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), column.labels)
     if column.kind == "date" or column.unit in CLOCKS:
-        whole = np.floor(np.nan_to_num(values))  # microseconds since 1970 outgrow a float's digits
-        ticks = whole.astype(np.int64) * 10**6 + np.rint(
-            (np.nan_to_num(values) - whole) * 1e6
-        ).astype(int)
-        ticks[np.isnan(values)] = np.iinfo(np.int64).min  # NaT
-        return ticks.view("datetime64[us]" if column.kind == "date" else "timedelta64[us]")
+        fraction, whole = np.modf(values)  # microseconds since 1970 outgrow a float's digits
+        spans = whole.astype("timedelta64[s]") + np.rint(fraction * 1e6).astype("timedelta64[us]")
+        return spans.view("datetime64[us]") if column.kind == "date" else spans
     return values

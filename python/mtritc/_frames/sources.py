@@ -4,6 +4,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mtritc._frames.cells import Cells
@@ -33,7 +34,7 @@ def as_table(table: Any) -> Any:
 def has_plain_columns(table: Any) -> bool:
     """Whether all the columns of what `as_table` gave have NumPy's types of number."""
     types = [table.dtype] if isinstance(table, np.ndarray) else getattr(table, "dtypes", [None])
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
+    return all(map(_is_plain, types))
 
 
 def columns_of(table: Any) -> list[Cells]:
@@ -41,6 +42,8 @@ def columns_of(table: Any) -> list[Cells]:
     rows = range(table.shape[0])
     if isinstance(table, np.ndarray):
         return [Cells(j, _values(column), rows) for j, column in enumerate(table.T)]
+    if isinstance(table, pd.DataFrame) and len(table) == 1:
+        return _columns_of_row(table)
     frame = nw.from_native(table, eager_only=True)
     schema, columns = frame.schema, []
     # Taking columns one by one costs more than predicting a row does.
@@ -53,6 +56,24 @@ def columns_of(table: Any) -> list[Cells]:
             values = np.where(gaps, np.array(None), values.astype(object))
         columns.append(Cells(name if isinstance(name, str) else j, values, rows, categorical))
     return columns
+
+
+def _columns_of_row(table: pd.DataFrame) -> list[Cells]:
+    """A row in one call: pandas takes longer to select a column than a model to predict a row."""
+    columns = zip(table.columns.tolist(), table.dtypes, table.to_numpy(object).T, strict=True)
+    return [
+        Cells(
+            name if isinstance(name, str) else j,
+            cell.astype(dtype) if _is_plain(dtype) else cell,
+            range(1),
+            isinstance(dtype, pd.CategoricalDtype),
+        )
+        for j, (name, dtype, cell) in enumerate(columns)
+    ]
+
+
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _values(column: NDArray[Any]) -> NDArray[Any]:

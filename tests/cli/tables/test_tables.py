@@ -93,6 +93,7 @@ SAME = {
     "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "all quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
     "units row": CLEAN.replace("Co\n", "Co\n,,m,mg/kg,ppm\n"),
+    "one unit": CLEAN.replace("Co\n", "Co\n,,,,ppm\n"),
     "no dimensions": CLEAN.replace("Co\n", "Co\n,,-,-,-\n"),
     "R's row names": "".join(f"{i}," * (i > 0) + s + "\n" for i, s in enumerate(CLEAN.split())),
     "R's write.table": "".join(

@@ -31,7 +31,8 @@ MAX_LINE = 10_000_000
 _TAIL = 5000  # characters that are held back until the file ends, since they may be notes
 _MOST_THREADS = 4  # more would wait for the interpreter's lock
 _CELL = 8  # characters, about
-_GAPS = ["", "NA", "NaN", "nan", "?"]  # common enough to be worth the parser's speed
+# Common enough to be worth the parser's speed.
+_GAPS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 _NO_MARK = "\x01"  # as the decimal mark, it leaves every number but whole ones as text
 # Before 3.1, pandas loses a number's last digits unless it is asked not to.
 _PRECISE = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)

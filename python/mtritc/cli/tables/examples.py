@@ -8,8 +8,7 @@ import pandas as pd
 
 from mtritc._frames import Schema
 from mtritc._frames.cells import CellError, Cells, Spelling, text, tidy
-from mtritc._frames.kinds import as_numbers, decide, numbers_rows, rough_numbers
-from mtritc._frames.summaries import find_summaries
+from mtritc._frames.kinds import as_numbers, decide, numbers_rows, summary_rows
 from mtritc._util.types import Array
 from mtritc.cli.tables.files import Source, open_table
 from mtritc.cli.tables.layout import is_blank
@@ -59,10 +58,10 @@ def read_examples(source: Source, roles: Roles) -> Examples:
         features = [j for j in used if j not in targets]
 
         rows = np.asarray(columns[0].rows)
-        numbers, spelling = rough_numbers([columns[j] for j in features + targets], spelling)
+        totals, spelling = summary_rows([columns[j] for j in features + targets], spelling)
         kept = np.ones(len(rows), bool)
-        kept[find_summaries(numbers)] = False
-        summaries = [_summary(columns, i) for i in np.flatnonzero(~kept).tolist()]
+        kept[totals] = False
+        summaries = [_summary(columns, i) for i in totals.tolist()]
         Y, units = _numbers([columns[j].take(kept) for j in targets], spelling)
         for name in Y.columns[Y.isna().all()]:
             raise TableError(f"The target {name!r} has no values.")

@@ -102,7 +102,8 @@ def _holds_units(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
             if cell in column or ((quantity := split(tidy(cell))) and quantity.bound):
                 return False  # a lab's word for missing, or a limit
             words.append(tidy(cell))
-    return len(words) > 1 or any(word[0] in "[(%°" or "/" in word for word in words)
+    plainly = any(word[0] in "[(%°" or "/" in word for word in words)
+    return plainly or len(words) >= min(2, len(filled))
 
 
 def split_notes(rows: Sequence[Row], table: Table) -> int:

@@ -39,11 +39,8 @@ class Queries:
         self.summaries: list[int] = []  # those that sum up others. They are given no value
         self.missing: Counter[str] = Counter()  # for a column: its gaps in the other rows
         self.unseen: dict[str, tuple[int, str]] = {}  # for a column: how many, and the first
-        self._table, self._schema, self._given = (
-            table,
-            schema,
-            _or_as_fitted(given, schema.spelling),
-        )
+        self._table, self._schema = table, schema
+        self._given = _or_as_fitted(given, schema.spelling)
         keys = set(map(name_key, table.names))
         self._ids = find_columns(table, ids or [n for n in usual_ids if name_key(n) in keys])
         self.id_names = [table.names[j] for j in self._ids]

@@ -46,7 +46,10 @@ class Table:
         if not chunks:
             raise TableError("There are no rows below the header.")
         rows = np.concatenate([chunk[0].rows for chunk in chunks])
-        return [Cells.joined(parts, rows) for parts in zip(*chunks, strict=True)]
+        return [
+            replace(parts[0], values=np.concatenate([part.values for part in parts]), rows=rows)
+            for parts in zip(*chunks, strict=True)
+        ]
 
     def spelling(self, given: Spelling, skip: Collection[int], usual: str | None) -> Spelling:
         """`given`, with the decimal mark if the first rows settle it for the parser."""
