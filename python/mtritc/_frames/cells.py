@@ -64,7 +64,7 @@ class Cells:
     """Some cells of one column: an array of numbers, of dates, of durations or of any objects."""
 
     name: str | int  # its position, if it has no name
-    values: NDArray[Any]
+    values: NDArray[Any]  # or, for the text of a file, pandas' array of strings
     rows: Sequence[int] | Indices  # how a message refers to each
     categorical: bool = False  # its source says that it holds labels
     point_is_usual: bool = True  # 1.234 is a fraction unless the table shows otherwise
@@ -111,8 +111,8 @@ class Cells:
         size = _SAMPLE_ROOTS * math.isqrt(len(self.values))
         if self.typed or 4 * size > len(self.values):
             return self
-        rows = np.random.default_rng(0).choice(len(self.values), size, replace=False)
-        some = replace(self, values=self.values[rows], rows=rows)
+        rows = np.sort(np.random.default_rng(0).choice(len(self.values), size, replace=False))
+        some = replace(self, values=self.values[rows], rows=[self.rows[i] for i in rows.tolist()])
         return some if len(some.distinct) == size else self
 
     def spread(self, values: Sequence[float] | Array) -> Array:

@@ -174,7 +174,7 @@ def learn_year(cells: Cells, spelling: Spelling) -> int:
         latest = now + (reach if reach <= _YEARS_AHEAD else 0)
         full = [latest - (latest - year) % 100 for year in short]
         return (min(full) + max(full)) // 2
-    seconds = read_dates(cells, USUAL_YEAR, spelling)
+    seconds = read_dates(cells.sample, USUAL_YEAR, spelling)
     return 1970 + round((np.nanmin(seconds) + np.nanmax(seconds)) / 2 / (365.2425 * 86400))
 
 

@@ -6,6 +6,7 @@ data would hardly do so by chance. This module says where to look, and `matches`
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -26,11 +27,15 @@ def find_summaries(columns: list[Array]) -> Indices:
     """The rows of some columns, with NaN for their gaps, that sum up other rows."""
     values = _telling(columns) if columns else np.empty((0, 0))
     found = np.zeros(len(values), bool)
+    if not values.size:
+        return np.flatnonzero(found)
     with np.errstate(all="ignore"):
-        for search in (_subtotals, _at_edges, _anywhere) if values.size else ():
-            rest = np.flatnonzero(~found)
-            found[rest[search(values[rest] if found.any() else values)]] = True
-        if values.size and not found.any():
+        thorough = _may_hide_total(values)
+        subtotals = partial(_subtotals, longest=len(values) if thorough else _LONG)
+        for search in (subtotals, _at_edges, _anywhere) if thorough else (subtotals, _at_edges):
+            if rows := search(values[~found] if found.any() else values):
+                found[np.flatnonzero(~found)[rows]] = True
+        if thorough and not found.any():
             found[_stale_total(values)] = True
     # Where most rows follow from the others, they are a regular grid.
     return np.flatnonzero(found & (2 * found.sum() <= len(found)))
@@ -97,8 +102,6 @@ def _has_odd_edge(values: Array) -> bool:
 
 def _anywhere(values: Array) -> list[int]:
     """The sum or the mean of all the other rows."""
-    if not _may_hide_total(values):
-        return []
     known = ~np.isnan(values)
     sums, counts = np.nansum(values, axis=0) - values, known.sum(axis=0) - known
     for i in near_sums(values, sums, counts)[:_TRIES]:
@@ -116,9 +119,8 @@ def _stale_total(values: Array) -> list[int]:
     return [-1] if stale.sum() >= max(2, MOST * np.sum(~np.isnan(last))) else []
 
 
-def _subtotals(values: Array) -> list[int]:
+def _subtotals(values: Array, longest: int) -> list[int]:
     """The statistics below each group of rows, or above each. A grand total may come first."""
-    longest = len(values) if _may_hide_total(values) else _LONG
     for direction, start in ((1, 0), (-1, 0), (1, 1), (-1, 1)):
         chain = list(_chain(values[::direction], start, longest))
         alone = len(chain) == 1 and not start + 4 < chain[0][0].start < len(values) - _EDGE

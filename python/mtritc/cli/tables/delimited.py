@@ -17,8 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mtritc._core import core
-from mtritc._frames.cells import Cells, Spelling, tidy
-from mtritc._frames.numbers import is_number
+from mtritc._frames.cells import Cells, tidy
 from mtritc._util.wording import count
 from mtritc.cli.tables import layout
 from mtritc.cli.tables.table import Request, Table, TableError, chunk_rows
@@ -86,10 +85,6 @@ def _ahead(function: Callable[[str], T], blocks: Iterator[str]) -> Iterator[tupl
             yield block, future.result()
 
 
-def _is_word(cell: str) -> bool:
-    return not is_number(cell) and not Spelling().is_missing(cell)
-
-
 class _Reader:
     """Parses the text below the header, block by block."""
 
@@ -97,9 +92,6 @@ class _Reader:
         self._table, self._separator, self._padded = table, separator, padded
         self._width, self._named = len(table.names), layout.named_width(table)
         self._count = above  # of the rows taken
-        # Columns of words come quicker as Python's strings than by way of pandas' own.
-        first = table.head[0] if table.head else ()
-        self._words = {j for j, cell in enumerate(first[: self._width]) if _is_word(cell)}
 
     def chunks(self, text: str, stream: TextIO, request: Request) -> Iterator[list[Cells]]:
         """The rows of `text` and of the rest of the stream."""
@@ -148,7 +140,7 @@ class _Reader:
             "sep": self._separator,
             "decimal": request.decimal or _NO_MARK,
             "names": columns,
-            "dtype": dict.fromkeys(self._words.union(request.verbatim), object) or None,
+            "dtype": dict.fromkeys(request.verbatim, object) or None,
             "na_values": {j: [""] if j in request.verbatim else _GAPS for j in columns},
             "keep_default_na": False,
             "skipinitialspace": self._padded,  # it takes a quarter longer
@@ -159,7 +151,8 @@ class _Reader:
         for usecols in (None, columns):  # the second lets rows be too long
             with suppress(pd.errors.ParserError):
                 frame = pd.read_csv(io.BytesIO(content), usecols=usecols, **options)
-                values = [column.to_numpy()[1:] for _, column in frame.items()]
+                # Text stays in pandas' own arrays, which spares an object for each cell.
+                values = [column.values[1:] for _, column in frame.items()]
                 return values, usecols is None and len(frame) == lines
         return None
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mtritc._frames.cells import Cells, Spelling
 from mtritc._frames.numbers import marked, shown_mark
@@ -47,7 +48,7 @@ class Table:
             raise TableError("There are no rows below the header.")
         rows = np.concatenate([chunk[0].rows for chunk in chunks])
         return [
-            replace(parts[0], values=np.concatenate([part.values for part in parts]), rows=rows)
+            replace(parts[0], values=_joined([part.values for part in parts]), rows=rows)
             for parts in zip(*chunks, strict=True)
         ]
 
@@ -61,6 +62,12 @@ class Table:
         return replace(given, decimal=given.decimal or shown_mark(first) or assumed)
 
 
+def _joined(parts: list[Any]) -> Any:
+    if any(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts)
+    return pd.concat(map(pd.Series, parts)).array
+
+
 def chunk_rows(columns: int) -> int:
     """How many rows to take at once."""
-    return min(max(CHUNK_CELLS // max(columns, 1), 64), 10_000)
+    return min(max(CHUNK_CELLS // max(columns, 1), 64), 16_000)
