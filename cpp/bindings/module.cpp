@@ -1,5 +1,6 @@
 #include <map>
 #include <string>
+#include <utility>
 
 #include "bindings/bindings.hpp"
 #include "common/parallel.hpp"
@@ -22,10 +23,9 @@ Submodule::Submodule(const char* name, void (*bind)(py::module_&)) noexcept {
 
 PYBIND11_MODULE(MTRITC_MODULE, module) {
   // Where Python cannot allocate a list or a tuple, pybind11 throws an error of its own on top.
-  pybind11::register_local_exception_translator(
-      [](std::exception_ptr error) {  // NOLINT(performance-unnecessary-value-param)
-        if (PyErr_ExceptionMatches(PyExc_MemoryError) == 0) std::rethrow_exception(error);
-      });
+  pybind11::register_local_exception_translator([](std::exception_ptr error) {
+    if (PyErr_ExceptionMatches(PyExc_MemoryError) == 0) std::rethrow_exception(std::move(error));
+  });
   module.def("thread_count", &mtritc::thread_count);
   module.def("limit_threads", &mtritc::limit_threads);
 #ifdef _OPENMP

@@ -11,7 +11,7 @@ namespace mtritc {
 namespace {
 
 // Rows are padded to whole chunks of this many columns, which stay in registers.
-constexpr int kChunk = 8;
+constexpr Index kChunk = 8;
 using Chunk = Eigen::Array<double, kChunk, 1>;
 
 // Conjugate gradients end within N steps but for rounding. Far more means that M is near singular.
