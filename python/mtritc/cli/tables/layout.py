@@ -103,7 +103,8 @@ def _holds_units(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
                 return False  # a lab's word for missing, or a limit
             words.append(tidy(cell))
     plainly = any(word[0] in "[(%°" or "/" in word for word in words)
-    return plainly or len(words) >= min(2, len(filled))
+    alone = words == filled and not tidy(row[0])  # a first cell may be the row's name
+    return plainly or alone or len(words) > 1
 
 
 def split_notes(rows: Sequence[Row], table: Table) -> int:
