@@ -7,6 +7,8 @@ from mtritc._model.terms import Terms
 from mtritc._util.types import Array, Indices
 
 _COPIES = 2  # how many regions a row is in, on average
+_COMMON_LABEL = 100  # rows for each standard deviation of the codes: about 30 for each label
+_RARE_LABEL_GAIN = 30  # lets a rare label's effect decide several cuts in turn
 _POWER_STEPS = 7  # the direction of a cut need not be exact
 _TIED_DIGITS = 9  # rows that agree to these along a cut are parted by their order, not by rounding
 
@@ -21,9 +23,13 @@ def coordinates(terms: Terms, Z: Array) -> tuple[tuple[int, ...], Array]:
                 squares[features] += term.weight * factor.gamma * scales**2
             elif factor.metric == "manhattan":
                 squares[features] += term.weight * (factor.gamma * scales) ** 2
-            elif factor.metric == "hamming":  # a cut by the codes keeps each label together
+            elif factor.metric in ("hamming", "matches"):
+                # A cut by the codes keeps each label together, and the rarer its rows the more that
+                # matters. An effect of its own is all lost on a label that is parted.
                 spread = np.maximum(Z[:, features].var(axis=0), 1)
-                squares[features] += term.weight * factor.gamma * scales / spread / 2
+                rarity = np.minimum(np.sqrt(spread) / len(Z) * _COMMON_LABEL, 1)
+                gain = _RARE_LABEL_GAIN * rarity if factor.metric == "matches" else 0.5
+                squares[features] += term.weight * factor.gamma * scales * gain / spread
     if not squares.any():
         return tuple(range(Z.shape[1])), np.ones(Z.shape[1])
     used = np.flatnonzero(squares)

@@ -6,8 +6,6 @@ from mtritc._model.scaling import Scaling
 from mtritc._solve.replicates import replicate_groups
 from mtritc._util.types import Array, Indices
 
-__all__ = ["own_groups", "replicate_groups"]
-
 
 def own_groups(X: Array, Y: Array, folds: int) -> Indices | None:
     """The replicates in a table in any units, or None if there are none, or too few groups."""

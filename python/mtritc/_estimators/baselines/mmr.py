@@ -28,7 +28,7 @@ class MMR(LatentRegressor):
 
     path_parameter = "alpha"
 
-    alpha: float | str = "scale"
+    alpha: float | str = 0.01
     nuclear: float = 0.01
     frobenius: float = 0.001
     _: KW_ONLY

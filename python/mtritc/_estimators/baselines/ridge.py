@@ -18,7 +18,7 @@ def typical_norm(training: Training) -> float:
 class _OnePenalty(LatentRegressor):
     path_parameter = "alpha"
 
-    alpha: float | str = "scale"
+    alpha: float | str = 1.0
     _: KW_ONLY
     kernel: Any = "rbf"
     gamma: Any = "scale"
