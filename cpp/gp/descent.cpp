@@ -94,6 +94,7 @@ Index run(const Objective& objective, const Adam& stage, Curvature& /*unused*/, 
   require(!stage.pools.empty() && stage.rates.size() == theta.size(),
           "Adam needs a pool of rows, and a rate for each parameter.");
   std::vector<BlockSampler> samplers;
+  samplers.reserve(stage.pools.size());
   for (const Block& pool : stage.pools) {
     samplers.emplace_back(pool, stage.near_rows, stage.random_rows, stage.seed + samplers.size());
   }

@@ -1,6 +1,7 @@
 #include "gp/posterior.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "common/parallel.hpp"
@@ -10,9 +11,8 @@
 namespace mtritc::gp {
 namespace {
 
-// A user's matrix that was computed in float32 needs a higher floor. Past this one, it is
-// indefinite.
-constexpr double kHighestFloor = 1e-5;
+// A user's matrix that was computed in float32 needs a higher floor. Past 2e-6, it is indefinite.
+constexpr int kMostRaises = 5;
 constexpr double kFloorGrowth = 30;
 
 // The completion's conjugate gradients stop at this relative residual, squared, or after these
@@ -24,7 +24,8 @@ constexpr Index kCompletionSteps = 1000;
 /// Returns that floor.
 double factor_safely(Factorization& factor, const Factorization::Tiles& tiles, const Vector& noise,
                      double trace) {
-  for (double floor = kNoiseFloor; floor <= kHighestFloor; floor *= kFloorGrowth) {
+  for (int raises = 0; raises <= kMostRaises; ++raises) {
+    const double floor = kNoiseFloor * std::pow(kFloorGrowth, raises);
     const double least = std::max(floor * trace, 1e-300);
     if (factor.compute(tiles, noise.cwiseMax(least))) return least;
   }

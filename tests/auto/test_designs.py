@@ -142,11 +142,12 @@ def test_a_blank_is_filled_from_other_columns_or_else_widens_the_interval(auto, 
 
 def test_the_domain_holds_ordinary_rows_and_no_sentinel_or_new_label(auto, rng):
     X = pd.DataFrame(rng.gamma(2, size=(2300, 4))).add_prefix("x")
-    X["kind"] = rng.choice(list("abc"), 2300)
+    X = X.assign(kind=rng.choice(list("abc"), 2300), side=rng.choice(["left", "right"], 2300))
     auto.fit(X[:300], X.x0[:300] + rng.normal(size=300))
     assert auto.in_domain(X[300:]).mean() > 0.97
     assert not auto.in_domain(X[300:].assign(x3=-999)).any()
     assert not auto.in_domain(X[300:].assign(kind="d")).any()
+    assert not auto.in_domain(X[300:].assign(side="middle")).any()
 
 
 def test_hundreds_of_labels_are_all_used_and_a_new_one_is_uncertain(auto, rng):

@@ -41,7 +41,8 @@ ALIKE_TARGETS = 0.98  # at this correlation they want the same kernel
 USUAL_METRIC = 0.6  # between two random rows
 USUAL_NOISE = 0.2
 AXIS_POWER = 0.5  # of a principal axis's size: halfway between ridge and whitening
-AXIS_GAIN = 100.0  # on a spectrum's linear term. From lower down, all is taken for noise.
+# On a spectrum's linear terms. From lower down, all is taken for noise.
+AXIS_GAIN, RIDGE_GAIN = 200.0, 1e5
 
 # Hyperpriors, as deviations of logarithms.
 LOOSE = 3.0  # each term's weight and width, and the noise
@@ -54,6 +55,7 @@ MIXED_RELEVANCE, NETWORK_RELEVANCE = 1.5, 0.7  # a network can select its inputs
 NU = 4.0  # degrees of freedom of the prior on each target's scale
 
 # Feature maps.
+MOST_MAPPED_FEATURES = 250  # with more, a learned map costs the most and overfits
 WARP_SEGMENTS = 16
 MIXTURES, NETWORK_OUTPUTS = 16, 8
 NETWORKS = {"network": (32,)}  # the hidden layers
@@ -62,7 +64,7 @@ MIXING, HIDDEN, OUTPUT = Weights(1.5, 0.15, 0.12), Weights(2.5, 0.25, 0.1), Weig
 STARTING_ROWS = 256  # whose random sums are a first layer's start
 COLLINEAR_FEATURES = 16  # from this many, a table is a spectrum if this share of its variance
 COLLINEAR_VARIANCE, COLLINEAR_AXES = 0.99, 0.25  # lies on this share of its axes
-MOST_AXES = 64
+MOST_AXES, LEAST_AXIS = 64, 1e-12  # of the largest one's variance
 
 # Learning.
 USUAL_STEPS = 50  # the default max_iter, at which Adam takes the steps below
@@ -77,7 +79,11 @@ ADAM_RATE, WARP_RATE, NOISE_RATE = 0.1, 0.07, 0.25  # the noise may have the far
 EXACT_ROWS, REGION_ROWS = 4600, 4000  # one factor of these takes a third of a second
 EXACT_VARIANCE_ROWS, VARIANCE_REGION_ROWS = 1500, 500
 # Multiples of the learned noise, up to so many rows. With more, the likelihood errs less.
-NOISE_LADDERS = ((600, (0.03, 0.3, 1.0, 3.0, 10.0, 40.0)), (1200, (0.4, 1.0, 4.0)))
+NOISE_LADDERS = (
+    (250, (1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 40.0)),
+    (600, (0.03, 0.3, 1.0, 3.0, 10.0, 40.0)),
+    (1200, (0.4, 1.0, 4.0)),
+)
 SHORTEST_LADDER = (1.0, 3.0)
 HEAVY_TAILS = 6.0  # the kurtosis of residuals from which outliers are worth discounting
 
@@ -113,6 +119,9 @@ LEAST_VARIANCE = 1e-16  # what rounding leaves of an exact prediction
 PREDICTION_RUNS = (0, 0.05, 0.2, 0.5, 0.8, 0.95, 1)  # finer in the tails, where noise changes most
 FLAT_ROWS = 10  # imagined rows in each run, whose error is the usual one
 NEIGHBOR_TRUSTS = (0, 0.25, 0.5, 0.75, 0.9)
+# So many numbers are chosen on the held-out rows, which flatters their errors. With fewer rows than
+# this, the quantiles err on the wide side anyway.
+CHOICES, FLATTERED_ROWS = 4, 100
 SEEN_QUANTILE = 0.98
 
 # Repeats are remembered if they are this share of the rows, and have this much error in common.

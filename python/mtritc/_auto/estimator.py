@@ -18,7 +18,7 @@ from mtritc._model.auto.form import AutoForm
 from mtritc._util.parameters import check_choice, check_count, check_seed
 from mtritc._util.progress import progress_bar
 from mtritc._util.threads import serial_blas
-from mtritc._util.types import Array
+from mtritc._util.types import Array, Mask
 
 
 class AutoMTR(MultiTargetMixin, BaseEstimator):
@@ -140,7 +140,7 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         cells = self._read(X)
         return self.form_.predict_gradient(cells)
 
-    def in_domain(self, X: ArrayLike) -> Array:
+    def in_domain(self, X: ArrayLike) -> Mask:
         """One boolean a row: true for about 99% of rows that are drawn like the training rows."""
         cells = self._read(X)
         return self.form_.in_domain(cells)

@@ -32,9 +32,11 @@ def laplacian(features: Sequence[int], count: float) -> Factor:
     return Factor("manhattan", "exponential", tuple(features), gamma, ones(features))
 
 
-def linear(features: Sequence[int], count: float, scales: tuple[float, ...] = ()) -> Factor:
+def linear(
+    features: Sequence[int], count: float, scales: tuple[float, ...] = (), gain: float = 1.0
+) -> Factor:
     """With an intercept."""
-    gamma = _LINEAR_WEIGHT * constants.USUAL_METRIC / max(count, 1)
+    gamma = gain * _LINEAR_WEIGHT * constants.USUAL_METRIC / max(count, 1)
     return Factor("dot", "polynomial", tuple(features), gamma, scales, coef0=1.0)
 
 

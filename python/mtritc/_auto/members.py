@@ -1,9 +1,10 @@
 """AutoMTR's members. To add one, write its hyperprior, and list it in `recipes`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +20,10 @@ from mtritc._auto.kernels import (
 )
 from mtritc._auto.sample import Sample
 from mtritc._gp.hyperprior import Hyperprior
+from mtritc._model.auto.normal import Normal
 from mtritc._model.gp.feature_map import Dense, FeatureMap, Warp
 from mtritc._model.terms import Factor
-from mtritc._util.types import Array
+from mtritc._util.types import Array, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Setting:
     """What a hyperprior is made for."""
 
     sample: Sample
+    _normals: dict[bytes, Normal] = field(default_factory=dict)
 
     @property
     def identity(self) -> FeatureMap:
@@ -45,19 +48,34 @@ class Setting:
         """How many plain features vary."""
         return len(self.sample.features.plain) - 1
 
+    def normal(self, rows: Indices) -> Normal:
+        """Of these rows' measures. Axes that had seen the held-out rows would treat them otherwise
+        than new ones."""
+        if (key := rows.tobytes()) not in self._normals:
+            measures = self.sample.X[rows, : len(self.sample.features.views)]
+            self._normals[key] = Normal.learn(measures)[0]
+        return self._normals[key]
+
+
+class Draw(NamedTuple):
+    """What differs from one fold to the next."""
+
+    rows: Indices  # those to learn from
+    random: np.random.Generator
+
 
 @dataclass(frozen=True)
 class Recipe:
     """A member, and how it is learned."""
 
     name: str
-    hyperprior: Callable[[Setting, np.random.Generator], Hyperprior]
+    hyperprior: Callable[[Setting, Draw], Hyperprior]
     stochastic: bool = False  # by Adam, as a learned feature map is, and otherwise by L-BFGS
     on_ranks: bool = False  # on the targets' normal scores, so that no outlier steers it
     separate: bool = False  # it is tried on each group of targets, whatever the others show
 
 
-def smooth(setting: Setting, random: np.random.Generator) -> Hyperprior:
+def smooth(setting: Setting, draw: Draw | None = None) -> Hyperprior:
     """Matérn-5/2, RBF and linear terms, with a relevance for each feature."""
     plain, count = setting.sample.features.plain, setting.count
     terms = [distance("matern52", plain, count), distance("exponential", plain, count)]
@@ -69,7 +87,7 @@ def smooth(setting: Setting, random: np.random.Generator) -> Hyperprior:
     return hyperprior
 
 
-def rough(setting: Setting, random: np.random.Generator) -> Hyperprior:
+def rough(setting: Setting, draw: Draw | None = None) -> Hyperprior:
     """Matérn-3/2 on the z-scores, and a Laplacian term on their ranks, much like a forest."""
     plain, count = setting.sample.features.plain, setting.count
     features, warped = setting.identity.then(setting.warp)
@@ -81,41 +99,42 @@ def rough(setting: Setting, random: np.random.Generator) -> Hyperprior:
     return hyperprior
 
 
-def principal(setting: Setting, random: np.random.Generator, curved: bool = True) -> Hyperprior:
-    """For spectra: a linear term on the principal axes, each times a learned power of its size.
-
-    If `curved`, an RBF term too, and a relevance for each axis.
-    """
-    normal = setting.sample.features.normal
-    count = min(
-        constants.MOST_AXES, np.count_nonzero(normal.variances > 1e-12 * normal.variances[0])
-    )
-    sizes = np.sqrt(normal.variances[:count] / normal.variances[0])
-    whitening = normal.axes[:, :count] / np.sqrt(normal.variances[:count])
-    features, axes = setting.identity.then(
-        Dense(0, np.vstack([whitening, -normal.mean @ whitening]))
-    )
-    start = sizes**constants.AXIS_POWER
-    total = float(start @ start)
-    curves = [distance("exponential", axes, total, tuple(start.tolist()))] if curved else []
-    trend = linear(axes, total, tuple(start.tolist()))
-    trend = replace(trend, gamma=trend.gamma * constants.AXIS_GAIN)
-    hyperprior = assemble(setting.sample, features, curves, trend)
+def ridge(setting: Setting, draw: Draw) -> Hyperprior:
+    """For spectra: a linear term alone."""
+    trend = linear(setting.sample.features.plain, setting.count, (), constants.RIDGE_GAIN)
+    hyperprior = assemble(setting.sample, setting.identity, [], trend)
     hyperprior.vary_width(constants.LOOSER, trend)
-    for factor in [*curves, trend]:
-        slots = hyperprior.slots(factor, "scales")
-        slopes = np.tile(np.log(sizes) / -np.log(sizes[-1] / np.e), len(slots))[:, None]
-        hyperprior.vary(slots.reshape(-1, 1), constants.LOOSE, coefficients=slopes)
-        if curved:
-            vary_relevances(hyperprior, [factor], constants.SHARED)
     return hyperprior
 
 
-def mixed(setting: Setting, random: np.random.Generator) -> Hyperprior:
+def principal(setting: Setting, draw: Draw) -> Hyperprior:
+    """For spectra: RBF and linear terms on the principal axes, each times a power of its size."""
+    normal = setting.normal(draw.rows)
+    real = np.count_nonzero(normal.variances > constants.LEAST_AXIS * normal.variances[0])
+    deviations = np.sqrt(normal.variances[: min(max(real, 1), constants.MOST_AXES)]) + 1e-150
+    whitening = normal.axes[:, : len(deviations)] / np.maximum(deviations, constants.LEAST_AXIS)
+    layer = Dense(0, np.vstack([whitening, -normal.mean @ whitening]))
+    features, axes = setting.identity.then(layer)
+    sizes = deviations / deviations[0]
+    start = sizes**constants.AXIS_POWER
+    total = float(start @ start)
+    curve = distance("exponential", axes, total, tuple(start.tolist()))
+    trend = linear(axes, total, tuple(start.tolist()), constants.AXIS_GAIN)
+    hyperprior = assemble(setting.sample, features, [curve], trend)
+    hyperprior.vary_width(constants.LOOSER, trend)
+    for factor in (curve, trend):
+        slots = hyperprior.slots(factor, "scales")
+        slopes = np.tile(np.log(sizes) / -np.log(sizes[-1] / np.e), len(slots))[:, None]
+        hyperprior.vary(slots.reshape(-1, 1), constants.LOOSE, coefficients=slopes)
+        vary_relevances(hyperprior, [factor], constants.SHARED)
+    return hyperprior
+
+
+def mixed(setting: Setting, draw: Draw) -> Hyperprior:
     """Matérn-3/2 on a learned warp and on linear mixtures of it, and a Laplacian term."""
     sample, count = setting.sample, setting.count
     features, warped = setting.identity.then(setting.warp)
-    draws = _along_the_rows(setting, random, min(constants.MIXTURES, count + 1))
+    draws = _along_the_rows(setting, draw.random, min(constants.MIXTURES, count + 1))
     features, mixtures = features.then(Dense(warped[0], np.zeros_like(draws)))
     near, apart = distance("matern32", warped + mixtures, count), laplacian(warped, count)
     hyperprior = assemble(sample, features, [near, apart], linear(warped, count))
@@ -124,13 +143,15 @@ def mixed(setting: Setting, random: np.random.Generator) -> Hyperprior:
     return hyperprior
 
 
-def network(setting: Setting, random: np.random.Generator, hidden: Sequence[int]) -> Hyperprior:
+def network(setting: Setting, draw: Draw, hidden: Sequence[int]) -> Hyperprior:
     """Matérn terms on a learned warp and on a network's outputs. One more is each row's noise."""
     sample, count = setting.sample, setting.count
     features, warped = setting.identity.then(setting.warp)
-    draws = [_along_the_rows(setting, random, hidden[0])]
+    draws = [_along_the_rows(setting, draw.random, hidden[0])]
     widths = [*hidden, constants.NETWORK_OUTPUTS + 1]
-    draws += [random.standard_normal((inputs + 1, outputs)) for inputs, outputs in pairwise(widths)]
+    draws += [
+        draw.random.standard_normal((inputs + 1, outputs)) for inputs, outputs in pairwise(widths)
+    ]
     columns = warped
     for weights in draws:
         features, columns = features.then(
@@ -196,8 +217,8 @@ def recipes(setting: Setting, effort: str) -> list[Recipe]:
         variances
     ):
         found.append(Recipe("principal", principal, separate=True))
-        found.append(Recipe("linear", partial(principal, curved=False), separate=True))
-    if effort == "normal":
+        found.append(Recipe("linear", ridge, separate=True))
+    if effort == "normal" and setting.count <= constants.MOST_MAPPED_FEATURES:
         found.append(Recipe("mixed", mixed, stochastic=True))
         large = len(setting.sample.X) > constants.SMALL_ROWS
         for name, hidden in (constants.LARGE_NETWORKS if large else constants.NETWORKS).items():

@@ -27,17 +27,17 @@ class Standing:
     doubts: Array  # and in the variance
 
 
-def race(bench: Bench, recipes: list[Recipe]) -> list[Standing]:
+def race(bench: Bench, recipes: list[Recipe], thorough: bool) -> list[Standing]:
     """Tries every recipe on the first fold, and takes those that count through the others.
 
     The first recipe is also tried on each group of targets by itself. Where that wins clearly, so
-    is every other.
+    is every other. Unless it is `thorough`, those groups are the families of related targets.
     """
     sample = bench.setting.sample
-    groups = target_groups(sample)
-    apart = [r for r in recipes if r.separate or r is recipes[0]] if len(groups) > 1 else []
-    entrants = [Entrant(r, sample.varying) for r in recipes if not (r.separate and apart)]
-    entrants += [Entrant(recipe, group) for recipe in apart for group in groups]
+    fine, coarse = (target_groups(sample, finely) for finely in (True, thorough))
+    entrants = [Entrant(r, sample.varying) for r in recipes if not r.separate]
+    entrants += [Entrant(r, group) for r in recipes if r.separate for group in fine]
+    entrants += [Entrant(recipes[0], group) for group in coarse if len(coarse) > 1]
     if len(np.unique(sample.units[bench.folds[0].held.rows])) < constants.LEAST_RACED:
         return finish(bench, entrants)
     bench.run(entrants, 1)
@@ -47,7 +47,7 @@ def race(bench: Bench, recipes: list[Recipe]) -> list[Standing]:
         for s in standings
         if s.entrant.recipe is recipes[0] and _wins_alone(bench, s, entrants[0])
     ]
-    later = [Entrant(r, s.entrant.columns) for r in recipes if r not in apart for s in alone]
+    later = [Entrant(r, s.entrant.columns) for r in recipes[1:] if not r.separate for s in alone]
     entrants = [standing.entrant for standing in standings]
     if later:
         bench.run(later, 1)
@@ -121,13 +121,13 @@ def _wins_alone(bench: Bench, standing: Standing, shared: Entrant) -> bool:
     return standing.entrant is not shared and own < constants.CLEAR_GAIN**2 * min(rungs)
 
 
-def target_groups(sample: Sample) -> list[Indices]:
+def target_groups(sample: Sample, finely: bool) -> list[Indices]:
     """The varying latent variables, in groups that may each want a kernel of their own."""
     columns, families = sample.varying, sample.families[sample.varying]
     count = max(constants.MOST_TARGET_GROUPS, len(np.unique(families)))
     if len(columns) < 2 or count > constants.MOST_UNRELATED_GROUPS:
         return [columns]
-    if sample.directions:
+    if sample.directions or not finely:
         labels = families
     else:
         filled = np.nan_to_num(sample.Y[:, columns])

@@ -51,7 +51,7 @@ def fit_auto(
         bench, raced = earlier.warm(bench), earlier.raced
         standings = finish(bench, earlier.entrants(bench, candidates))
     else:
-        standings = race(bench, candidates)
+        standings = race(bench, candidates, effort == "normal" and raced <= constants.SMALL_ROWS)
     form, predictions = _model(table, bench, standings)
     return Fit(form, standings, predictions, Lessons.of(bench, candidates, standings, raced))
 
@@ -88,11 +88,7 @@ def _model(table: Table, bench: Bench, standings: list[Standing]) -> tuple[AutoF
     measured, at = measured[::step], at[::step]
     members = tuple(member for member, _, _ in parts)
     leader = max(members, key=lambda member: member.shares.sum(), default=None)
-    metric = (
-        leader.processes[0].prior
-        if leader
-        else smooth(bench.setting, np.random.default_rng(0)).origin
-    )
+    metric = leader.processes[0].prior if leader else smooth(bench.setting).origin
     conformal = calibrate(sample, rows[at], Y[measured], mean[at], variance[at], scatter, metric)
 
     features = sample.features

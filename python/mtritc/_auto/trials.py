@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from mtritc._auto import constants
 from mtritc._auto.folds import Fold
-from mtritc._auto.members import Recipe, Setting, rough
+from mtritc._auto.members import Draw, Recipe, Setting, rough
 from mtritc._gp.blocks import Block, dense_blocks, pools
 from mtritc._gp.completion import Completion
 from mtritc._gp.condition import KNOWN, HeldOut, Solution, condition
@@ -100,7 +100,7 @@ class Bench:
     def _task(self, entrant: Entrant, fold: int) -> Task:
         sample, recipe = self.setting.sample, entrant.recipe
         random = np.random.default_rng([self.seed, fold, *recipe.name.encode()])
-        hyperprior = recipe.hyperprior(self.setting, random)
+        hyperprior = recipe.hyperprior(self.setting, Draw(self.folds[fold].learning, random))
         start = entrant.earlier[fold] if entrant.earlier else None
         if start is not None and len(start) != len(hyperprior.start):
             start = None
@@ -166,7 +166,7 @@ class Bench:
     def _pilot(self) -> Completion:
         """A kernel that needs no learning."""
         sample = self.setting.sample
-        prior = rough(self.setting, np.random.default_rng(self.seed)).origin
+        prior = rough(self.setting).origin
         Z = prior.feature_map.apply(sample.X)
         return Completion(prior.terms, Z, prior.noise(Z) / sample.weights)
 

@@ -14,7 +14,7 @@ from mtritc._frames.validation import check_predict_data, check_predict_table
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.schema import read_model
 from mtritc._model.gp.form import ProcessForm
-from mtritc._util.types import Array
+from mtritc._util.types import Array, Mask
 
 
 @dataclass(eq=False, repr=False)
@@ -57,7 +57,7 @@ class SavedModel(Contents, PosteriorMixin, BaseEstimator):
         """Rows × targets × features, as from an AutoMTR or a GaussianProcess."""
         return self.gradient(self._read(X))
 
-    def in_domain(self, X: ArrayLike) -> Array:
+    def in_domain(self, X: ArrayLike) -> Mask:
         """As `AutoMTR.in_domain`."""
         return self.auto("a domain").in_domain(self._read(X))
 

@@ -10,7 +10,7 @@ from mtritc._frames import Schema
 from mtritc._model.auto.calendar import VIEWS, views_of, weekday
 from mtritc._model.auto.normal import Normal
 from mtritc._model.scaling import Scaling
-from mtritc._util.types import Array, Indices
+from mtritc._util.types import Array, Indices, Mask
 
 NEW = -1.0  # the code of a label, or a group, that no training row has
 _BLANK = -2.0
@@ -109,6 +109,12 @@ class Features:
         draws = np.tile(rows[which], (len(signs), 1, 1))
         draws[..., : len(self.views)] += self.normal.scatter(blank[which], signs)
         return which, draws
+
+    def has_third_label(self, A: Array) -> Mask:
+        """Whether each row has a new label in a column that had one or two, and so has no code."""
+        columns = enumerate(self.schema.columns)
+        few = [j for j, column in columns if column.kind == "label" and j not in self.coded]
+        return np.asarray((A[:, few] == NEW).any(axis=1))
 
     @property
     def trends(self) -> range:

@@ -12,7 +12,7 @@ from mtritc._model.auto.repeats import Repeats
 from mtritc._model.form import in_batches
 from mtritc._model.gp.form import ProcessForm
 from mtritc._model.scaling import Scaling
-from mtritc._util.types import Array
+from mtritc._util.types import Array, Mask
 
 # The step of a central difference, in deviations of the column. Rounding and curvature then each
 # cost about 1e-6 of a slope, even where the model interpolates.
@@ -100,10 +100,10 @@ class AutoForm:
         result[:, :, inputs.sources[measures]] = found.transpose(0, 2, 1)
         return np.where((numeric & ~np.isnan(X))[:, None], result, np.nan)
 
-    def in_domain(self, X: Array) -> Array:
+    def in_domain(self, X: Array) -> Mask:
         """One boolean for each row."""
         inside = in_batches(lambda cells: self.domain.contains(self.inputs.apply(cells)), X, ())
-        return inside.astype(bool)
+        return inside.astype(bool) & ~self.inputs.has_third_label(X)
 
     def _moments(self, cells: Array) -> tuple[Array, Array, Array]:
         """The rows, and the targets' mean and variance. That allows for what a blank might hold."""
