@@ -35,7 +35,7 @@ def problem(rows, noise, seed, **shape):
 @pytest.mark.parametrize("kind", KINDS)
 def test_on_noise_it_is_as_good_as_the_mean(kind, targets, seed):
     X, Y = (np.random.default_rng([seed, n]).normal(size=(1200, n)) for n in (5, targets))
-    predicted = kind().fit(X[:200], Y[:200]).predict(X[200:])
+    predicted = kind(**{kind.path_parameter: "scale"}).fit(X[:200], Y[:200]).predict(X[200:])
     assert arrmse(Y[200:], predicted, Y[:200].mean(axis=0)) < 1.02
 
 
@@ -50,7 +50,7 @@ def test_it_finds_the_noise_of_a_gaussian_process(rng):
     X = rng.uniform(-3, 3, (600, 3))
     covariance = reference.rbf_kernel(X, X, 0.5) + 0.05 * np.eye(600)
     Y = cholesky(covariance, lower=True) @ rng.normal(size=(600, 4))
-    assert 0.025 <= MKRR(gamma=0.5, standardize=False).fit(X, Y).penalty_.lambda1 <= 0.1
+    assert 0.025 <= MKRR("scale", gamma=0.5, standardize=False).fit(X, Y).penalty_.lambda1 <= 0.1
 
 
 @pytest.mark.parametrize("seed", SEEDS)
