@@ -5,15 +5,12 @@
 namespace mtritc {
 namespace {
 
-// A prediction is a weighted sum of the training targets, so its error is the same sum of the
-// residuals. Those weights grow as the ridge weakens. kGain / ridge^¼, and no less than
-// kGain · kLeastGrowth, covers the largest among thousands of held-out rows on every data set that
-// was tried.
-constexpr double kGain = 3;
-constexpr double kLeastGrowth = 1.3;
-
 // Rounding is spread over all directions, so it harms predictions less than a residual of its size.
 constexpr double kRoundingHarm = 0.5;
+
+// A ridge that a wrong norm has moved changes that norm in turn, which about doubles the move,
+// and the worst prediction moves further still. On real data it was 1 to 4 times the first move.
+constexpr double kImbalanceHarm = 3;
 
 }  // namespace
 
@@ -49,14 +46,14 @@ void set_coefficients(const Path& path, std::vector<Fit>& fits,
 double prediction_error(const Path& path, const RidgeSystems& systems, const MatrixView& gram) {
   if (systems.ridges.size() == 0) return 0;
   const Vector gains =
-      kGain * (path.ridge_unit() / systems.ridges.array()).sqrt().sqrt().max(kLeastGrowth);
+      systems.ridges.unaryExpr([&](double ridge) { return path.error_gain(ridge); });
   const Matrix loadings = systems.directions * gains.asDiagonal();
   const double square = product(loadings, gram).cwiseProduct(loadings).rowwise().sum().maxCoeff();
   const double mean_square = path.total / static_cast<double>(path.Y.cols());
   return std::sqrt(std::abs(square) / mean_square) / path.options.tolerance;
 }
 
-Verified verify(const Path& path, Fit& fit, double unfinished) {
+Verified verify(const Path& path, const Reduced& problem, Fit& fit, double unfinished) {
   const auto [latent, unsolved] = path.check(fit);
   const Vector lengths = column_lengths(fit.U);
   Matrix residuals = unsolved * lengths.cwiseInverse().asDiagonal();
@@ -68,13 +65,16 @@ Verified verify(const Path& path, Fit& fit, double unfinished) {
   const bool accurate =
       std::isfinite(whole) && std::hypot(std::min(unfinished, whole), rounding) <= 1;
 
+  const Penalty& penalty = path.penalties[path.weakest];
+  const Vector seen = column_lengths(solve_latent(problem, fit.U, penalty.lambda1));
   double imbalance = 0;
   for (Index j = 0; j < lengths.size(); ++j) {
-    const double norm = lengths[j] * std::sqrt(std::abs(fit.B.col(j).dot(latent.col(j))));
-    const double ratio = path.penalties[path.weakest].length(norm) / lengths[j];
+    const double exact = std::sqrt(std::abs(fit.B.col(j).dot(latent.col(j))));
+    const double ratio = penalty.length(lengths[j] * exact) / penalty.length(lengths[j] * seen[j]);
     imbalance = std::max(imbalance, std::abs(ratio * ratio - 1));
   }
-  return {std::move(residuals), rounding, accurate, imbalance};
+  return {std::move(residuals), rounding, accurate,
+          kImbalanceHarm * imbalance > path.options.tolerance};
 }
 
 }  // namespace mtritc

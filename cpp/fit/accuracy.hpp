@@ -32,11 +32,11 @@ struct Verified {
   Matrix residuals;  ///< of its systems
   double rounding;   ///< the error that the stored K hid
   bool accurate;
-  double
-      imbalance;  ///< the largest relative error of a ridge, by the exact norms of the directions
+  bool biased;  ///< the ridges were learned from norms that are too far from the exact ones
 };
 
-/// Checks the weakest penalty's fit, whose error under the stored K is `unfinished`.
-Verified verify(const Path& path, Fit& fit, double unfinished);
+/// Checks the weakest penalty's fit, which is from `problem`, and whose error under the stored K is
+/// `unfinished`.
+Verified verify(const Path& path, const Reduced& problem, Fit& fit, double unfinished);
 
 }  // namespace mtritc

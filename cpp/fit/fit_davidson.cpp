@@ -68,9 +68,9 @@ class Davidson {
       set_coefficients(path_, fits,
                        [&](const RidgeSystems& systems) { return basis_.solutions(systems); });
       Fit& hardest = fits[path_.weakest];
-      const Verified verified = verify(path_, hardest, errors[path_.weakest]);
+      const Verified verified = verify(path_, basis_.problem(), hardest, errors[path_.weakest]);
       // Refinement mends B, but not the norms from which the ridges were learned.
-      rounding_ = single() && verified.imbalance > path_.options.tolerance;
+      rounding_ = single() && verified.biased;
       if (rounding_) break;
       if (verified.accurate) return fits;
 

@@ -121,10 +121,9 @@ Attempt attempt(const Path& path, bool may_factor) {
     if (fits.size() > 1 && unfinished <= kErrorGoal && noise < kHarmlessNoise) {
       return {std::move(fits)};
     }
-    const Verified verified = verify(path, hardest, unfinished);
+    const Verified verified = verify(path, basis.problem(), hardest, unfinished);
     // Rounding that hardly shows in the residuals can still bias the norms, and so the ridges.
-    const bool biased =
-        single && outcome == Outcome::converged && verified.imbalance > path.options.tolerance;
+    const bool biased = single && outcome == Outcome::converged && verified.biased;
     if (verified.accurate && biased) return {};
     if (verified.accurate) return {std::move(fits)};
 

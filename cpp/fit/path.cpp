@@ -14,6 +14,20 @@ constexpr double kGenerousNorm = 30;
 // A Y that K cannot see is measured against this share of one that it can.
 constexpr double kUnseenShare = 1e-4;
 
+// A prediction is a weighted sum of the training targets, so its error is the same sum of the
+// residuals. Those weights grow as the ridge weakens. kGain / ridge^¼, and no less than
+// kGain · kLeastGrowth, covers the largest among thousands of held-out rows on every data set that
+// was tried.
+constexpr double kGain = 3;
+constexpr double kLeastGrowth = 1.3;
+
+// A guess has only its slowest errors left, so the first rounds from it understate what remains.
+// They go on to this share of the tolerance.
+constexpr double kShareFromGuess = 0.005;
+
+// At a weak ridge, rounding can keep the rounds from getting nearer to their limit than this.
+constexpr double kFinestRounds = 1e-6;
+
 /// The U-step's residual, relative to its right-hand side.
 double structure_gap(const Moments& moments, const Matrix& U, const Penalty& penalty) {
   if (!penalty.learns_structure() || U.cols() == 0) return 0;
@@ -30,11 +44,12 @@ void require_finite(const Fit& fit) {
 }
 
 PenaltyPath::PenaltyPath(std::vector<Penalty> all_penalties, const FitOptions& fit_options,
-                         double sum_of_squares, double kernel_scale)
+                         double sum_of_squares, double kernel_scale, double mean_weight)
     : penalties(std::move(all_penalties)),
       options(fit_options),
       total(sum_of_squares),
-      start_norm(kGenerousNorm * std::sqrt(total / kernel_scale)) {
+      start_norm(kGenerousNorm * std::sqrt(total / kernel_scale)),
+      ridge_unit_(kernel_scale * mean_weight) {
   const auto valid = [](const Penalty& p) {
     return p.lambda1 > 0 && p.lambda2 >= 0 && p.frobenius >= 0;
   };
@@ -49,10 +64,15 @@ PenaltyPath::PenaltyPath(std::vector<Penalty> all_penalties, const FitOptions& f
 Path::Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
            std::vector<Penalty> all_penalties, const FitOptions& fit_options)
     : PenaltyPath(std::move(all_penalties), fit_options,
-                  loss.weights().dot(targets.rowwise().squaredNorm()), kernel.scale()),
+                  loss.weights().dot(targets.rowwise().squaredNorm()), kernel.scale(),
+                  loss.weights().mean()),
       K(kernel),
       M(loss),
       Y(targets) {}
+
+double PenaltyPath::error_gain(double ridge) const {
+  return kGain * std::max(std::sqrt(std::sqrt(ridge_unit() / ridge)), kLeastGrowth);
+}
 
 std::vector<Fit> PenaltyPath::empty_fits(Index centers, Index targets) const {
   const Fit empty{.B = Matrix(centers, 0),
@@ -78,7 +98,13 @@ std::vector<Fit> PenaltyPath::solve(const Reduced& problem, const Coefficients& 
     SearchOptions search{options.max_rank, options.max_rounds, round_tolerance(), start_norm,
                          start};
     if (guess != nullptr && i == weakest) search.guess = squared ? inner(E, *guess) : *guess;
-    const auto [state, converged] = minimize(squared ? square : problem, penalties[i], search);
+    auto [state, converged] = minimize(squared ? square : problem, penalties[i], search);
+    if (converged && state.rank() > 0) {
+      // An error of U is one of the ridges, and far predictions magnify it as they do a residual.
+      const double gain = error_gain(penalties[i].ridge(column_lengths(state.U()).maxCoeff()));
+      const double share = std::min(1 / gain, search.guess ? kShareFromGuess : 1);
+      state.converge(std::max(share * options.tolerance, kFinestRounds), options.max_rounds);
+    }
     const Matrix U = squared ? product(E, state.U()) : state.U();
     fits[i] = {.B = coefficients(state.Z(), U),
                .U = U,

@@ -14,7 +14,7 @@ void require_finite(const Fit& fit);
 struct PenaltyPath {
   /// `sum_of_squares` is the weighted ‖Y‖², and `kernel_scale` the mean of K's diagonal.
   PenaltyPath(std::vector<Penalty> all_penalties, const FitOptions& fit_options,
-              double sum_of_squares, double kernel_scale);
+              double sum_of_squares, double kernel_scale, double mean_weight = 1);
 
   /// Takes a minimum, as Z and U, back to B.
   using Coefficients = std::function<Matrix(const Matrix& Z, const Matrix& U)>;
@@ -31,6 +31,12 @@ struct PenaltyPath {
     return penalty.ridge(penalty.length(start_norm));
   }
 
+  /// What a ridge is weak or strong against.
+  [[nodiscard]] double ridge_unit() const { return ridge_unit_; }
+
+  /// How many times a relative error of the fit at this ridge can show in a prediction.
+  [[nodiscard]] double error_gain(double ridge) const;
+
   /// The alternation's, on Z. The rest of the tolerance is left to the basis.
   [[nodiscard]] double round_tolerance() const { return options.tolerance / 5; }
 
@@ -40,15 +46,15 @@ struct PenaltyPath {
   double start_norm;              ///< see SearchOptions
   Index weakest = 0;              ///< the index of the weakest penalty
   const Matrix* start = nullptr;  ///< a U to go on from, in place of the rank search
+
+ private:
+  double ridge_unit_;
 };
 
 /// A PenaltyPath with the data that it is for, all of which it borrows.
 struct Path : PenaltyPath {
   Path(Workspace& kernel, const LossOperator& loss, const MatrixView& targets,
        std::vector<Penalty> all_penalties, const FitOptions& fit_options);
-
-  /// What a ridge is weak or strong against.
-  [[nodiscard]] double ridge_unit() const { return K.scale() * M.weights().mean(); }
 
   /// The diagonal that stands in for ridge · M⁻¹ in a preconditioner.
   [[nodiscard]] Vector ridges_by_row(double ridge) const {

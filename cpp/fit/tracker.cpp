@@ -67,7 +67,8 @@ Matrix Tracker::advance_one(const Reduced& problem, const Penalty& penalty, Matr
   Matrix guards(U.rows(), 0);
   if (holding_ || (!growing_ && error_ <= kSettled)) return guards;
   const Index room = path_.options.max_rank - U.cols();
-  const bool looking = filling_ || contested_ || steps_ <= kYoungSteps || steps_ % kYoungSteps == 0;
+  const bool looking =
+      filling_ || contenders_ > 0 || steps_ <= kYoungSteps || steps_ % kYoungSteps == 0;
   if (growing_ && looking && U.cols() < U.rows()) {
     const Moves moves(problem, penalty, path_.start_norm);
     const Moves::Offers offers =
@@ -77,7 +78,7 @@ Matrix Tracker::advance_one(const Reduced& problem, const Penalty& penalty, Matr
     if (guarded) {
       guards = offers.U.middleCols(joining, std::min(kGuards, offers.U.cols() - joining));
       filling_ = 2 * joining >= offers.U.cols();
-      contested_ = offers.count_above(kContested) > 0;
+      contenders_ = offers.count_above(kContested);
     }
   }
   const double tolerance = path_.options.tolerance;
@@ -128,14 +129,16 @@ Unsolved Tracker::advance(const Subspace& basis, double goal) {
   error_ = unsolved.error;
   if (!std::isfinite(unsolved.error)) return unsolved;
 
-  if (all.size() > used) {
-    const double square = residuals.plain.col(used).dot(residuals.scaled.col(used));
+  if (guards.size() > 0 && (contenders_ > 0 || steps_ <= kYoungSteps)) {
     const Penalty& penalty = path_.penalties[path_.weakest];
-    const double cost = penalty.cost(std::sqrt(penalty.lambda1 / all.ridges[used]));
-    const bool rough = square > kGuardResidual * cost;
-    const bool young = steps_ <= kYoungSteps;
-    if (rough && (contested_ || young)) {
-      urgency.tail(all.size() - used).setConstant(std::numeric_limits<double>::min());
+    const auto rough = [&](Index j) {
+      const double square = residuals.plain.col(j).dot(residuals.scaled.col(j));
+      return square > kGuardResidual * penalty.cost(std::sqrt(penalty.lambda1 / all.ridges[j]));
+    };
+    // The basis underrates a rough guard, so the one that seems best need not be.
+    const Index watched = std::clamp<Index>(contenders_, 1, guards.size());
+    for (Index j = used; j < used + watched; ++j) {
+      if (rough(j)) urgency.tail(guards.size()).setConstant(std::numeric_limits<double>::min());
     }
   }
   Indices order = descending(urgency);

@@ -51,8 +51,8 @@ class Tracker {
   double error_ = std::numeric_limits<double>::infinity();  // at the last step
   Index steps_ = 0;
   bool holding_ = false;
-  bool filling_ = true;    // most of the last unused directions paid
-  bool contested_ = true;  // one of them came near to paying
+  bool filling_ = true;   // most of the last unused directions paid
+  Index contenders_ = 0;  // how many of them came near to paying
 };
 
 }  // namespace mtritc

@@ -22,8 +22,21 @@ constexpr double kRough = 2e-3;
 constexpr double kMargin = 2e-6;
 constexpr double kTotalRounding = 1e-13;
 
+// Distinct minima predict differently however close their objectives are. Within this
+// many margins of each other, both are converged in full before one is chosen.
+constexpr double kCloseCall = 10;
+
 // The objective is smooth in a high rank, so a move first takes one direction for this many.
 constexpr Index kRankAStride = 12;
+
+// Two rough runs to one minimum leave each column's length within this share.
+constexpr double kSameLength = 0.1;
+
+bool distinct(const Alternation& a, const Alternation& b) {
+  if (a.rank() != b.rank()) return true;
+  const Vector ratios = column_lengths(a.U()).cwiseQuotient(column_lengths(b.U()));
+  return ((ratios.array() - 1).abs() > kSameLength).any();
+}
 
 /// The lowest minimum that the moves lead to, roughly converged.
 Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
@@ -40,9 +53,11 @@ Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
     state.converge(rough, options.max_rounds);
     state = Alternation(problem, penalty, moves.strongest(state, options.max_rank));
   }
-  const auto margin = [&] {
-    return kMargin * std::abs(state.objective()) + kTotalRounding * problem.total;
+  const auto margin_at = [&](double tolerance) {
+    const double share = kMargin * (tolerance / kRough) * (tolerance / kRough);
+    return share * std::abs(state.objective()) + kTotalRounding * problem.total;
   };
+  const auto margin = [&] { return margin_at(kRough); };
   Index work = 0;
   const auto improves = [&](const std::optional<Matrix>& U) {
     if (!U) return false;
@@ -50,7 +65,14 @@ Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
     trial.converge(rough, options.max_rounds - std::ssize(state.history()), margin(),
                    state.objective());
     work += std::ssize(trial.history()) * trial.rank() * std::max(trial.rank(), targets / 4);
-    if (!(trial.objective() < state.objective() - margin())) return false;
+    double needed = margin();
+    if (options.tolerance < rough && distinct(trial, state) &&
+        std::abs(trial.objective() - state.objective()) < kCloseCall * margin()) {
+      state.converge(options.tolerance, options.max_rounds);
+      trial.converge(options.tolerance, options.max_rounds - std::ssize(state.history()));
+      needed = margin_at(options.tolerance);
+    }
+    if (!(trial.objective() < state.objective() - needed)) return false;
     state.adopt(std::move(trial));
     return true;
   };
