@@ -47,8 +47,10 @@ AXIS_GAIN, RIDGE_GAIN = 200.0, 1e5
 # Hyperpriors, as deviations of logarithms.
 LOOSE = 3.0  # each term's weight and width, and the noise
 LOOSER = 5.0  # a spectrum's linear term
-SHARED = 1.0  # a feature's relevance, in all the terms at once
-OWN = 0.5  # and in each term apart from that
+SHARED = 1.5  # a feature's relevance, in all the terms at once
+OWN = 1.0  # and in each term apart from that
+MAPPED_OWN = 0.5  # the same, where a learned warp has a relevance too
+AXIS = 1.0  # a principal axis's relevance
 LABEL = 1.5  # a label column's relevance
 WARP = 1.0  # each rise of a warp
 MIXED_RELEVANCE, NETWORK_RELEVANCE = 1.5, 0.7  # a network can select its inputs by itself

@@ -126,7 +126,7 @@ def principal(setting: Setting, draw: Draw) -> Hyperprior:
         slots = hyperprior.slots(factor, "scales")
         slopes = np.tile(np.log(sizes) / -np.log(sizes[-1] / np.e), len(slots))[:, None]
         hyperprior.vary(slots.reshape(-1, 1), constants.LOOSE, coefficients=slopes)
-        vary_relevances(hyperprior, [factor], constants.SHARED)
+        vary_relevances(hyperprior, [factor], constants.AXIS)
     return hyperprior
 
 
@@ -180,7 +180,7 @@ def _vary_warp(hyperprior: Hyperprior, factors: Sequence[Factor], relevance: flo
     hyperprior.vary(rises.reshape(warp.parameters.shape), relevance)
     for factor in factors:
         hyperprior.vary(
-            hyperprior.slots(factor, "scales")[:, : warp.parameters.shape[1]], constants.OWN
+            hyperprior.slots(factor, "scales")[:, : warp.parameters.shape[1]], constants.MAPPED_OWN
         )
 
 
