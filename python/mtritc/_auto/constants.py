@@ -20,11 +20,11 @@ class Schedule(NamedTuple):
 
 
 # Folds. Each member is learned on the rows outside a fold, and scored on those inside.
-FOLDS = 4
+FOLDS = {"normal": 6, "quick": 4}  # more give each kernel more rows, and more to average
 SMALL_ROWS = 2500  # up to here, the folds hold out every row in turn
 MEDIUM_ROWS = 10_000  # up to here two folds do, and past it one: a kernel then varies little
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 3000  # of one such fold
-TIME_STEPS = 8  # with a time, the rows are cut into this many runs, and the latest are held out
+TIME_STEPS, TIME_FOLDS = 8, 4  # with a time: the runs of rows, and the latest that are held out
 
 # Replicates: so many units, whose targets vary within them by less than this share.
 LEAST_REPLICATED, REPLICATE_SCATTER = 8, 0.01
@@ -35,6 +35,7 @@ MOST_PLAIN_TARGETS = 32  # more go through their principal directions
 MOST_LEARNED_TARGETS = 32  # the leading directions tell a kernel all that it needs
 MOST_TARGET_GROUPS = 8  # with a kernel each, unless more are unrelated
 MOST_UNRELATED_GROUPS = 48  # each costs a model of its own
+WELL_KNOWN_ROWS = 100  # or half of all, for a group to have a kernel of its own
 ALIKE_TARGETS = 0.98  # at this correlation they want the same kernel
 
 # Where a kernel starts.
@@ -73,7 +74,7 @@ USUAL_STEPS = 50  # the default max_iter, at which Adam takes the steps below
 MOST_PATIENCE = 4  # times those, however large max_iter is
 LBFGS_BLOCK, LBFGS_ROWS = 384, 4600  # whole tiles; more rows would cost more than they tell
 LBFGS_TOLERANCE = 3e-4  # nats for each cell
-SMALL_ADAM, LARGE_ADAM = Schedule(150, 144, 144), Schedule(1500, 216, 72)
+SMALL_ADAM, LARGE_ADAM = Schedule(150, 144, 144), Schedule(2000, 300, 84)
 MOST_LEARNING_ROWS = 60_000  # among which Adam looks for neighbours
 ADAM_RATE, WARP_RATE, NOISE_RATE = 0.1, 0.07, 0.25  # the noise may have the farthest to go
 
@@ -91,10 +92,11 @@ HEAVY_TAILS = 6.0  # the kurtosis of residuals from which outliers are worth dis
 
 # Weights.
 RESAMPLES = 64
+LEAST_RESAMPLED = 16  # units. Of fewer, the rows are resampled.
 GREEDY_STEPS = 12
 LEAST_WEIGHT = 0.06  # a member needs this overall,
 LEAST_TARGET_WEIGHT = 0.3  # or this in one target
-LEAST_RACED = 60  # units in the first fold. Fewer could put out a good member by chance.
+LEAST_RACED = 45  # units in the first fold. Fewer could put out a good member by chance.
 CLEAR_GAIN = 0.8  # a group's error with a kernel of its own, for all recipes to be tried on it
 
 # Designed experiments.

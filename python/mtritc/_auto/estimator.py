@@ -34,7 +34,7 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
     Parameters
     ----------
     effort : "normal" or "quick"
-        "quick" leaves out the members whose feature maps are learned.
+        "quick" leaves out the members whose feature maps are learned, and takes fewer folds.
     warm_start : bool
         Refit on more rows from the kernels that the last fit learned. It starts afresh where the
         columns have changed, or the rows have more than doubled.

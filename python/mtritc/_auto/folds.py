@@ -19,24 +19,20 @@ class Fold:
     held: HeldOut
 
 
-def draw_folds(sample: Sample, seed: int) -> list[Fold]:
+def draw_folds(sample: Sample, effort: str, seed: int) -> list[Fold]:
     """By time if there is one, and otherwise by unit."""
     rows = len(sample.X)
-    count = (
-        constants.FOLDS
-        if rows <= constants.SMALL_ROWS
-        else 2
-        if rows <= constants.MEDIUM_ROWS
-        else 1
-    )
-    parts = max(1 / constants.HELD_OUT_SHARE, rows / constants.MOST_HELD_OUT)
+    if rows <= constants.SMALL_ROWS:
+        count = parts = constants.FOLDS[effort]
+    else:
+        count = 2 if rows <= constants.MEDIUM_ROWS else 1
+        parts = round(max(1 / constants.HELD_OUT_SHARE, rows / constants.MOST_HELD_OUT))
     moments = 0 if sample.time is None else len(np.unique(sample.time))
     if moments > 2:
-        steps = min(moments, max(constants.TIME_STEPS, round(parts)))
-        splits = draw_splits(rows, steps - 1, sample.units, sample.time)
+        steps = min(moments, max(constants.TIME_STEPS, parts))
+        splits = draw_splits(rows, steps - 1, sample.units, sample.time)[: constants.TIME_FOLDS]
     else:
-        parts = min(count if count == constants.FOLDS else round(parts), sample.units.max() + 1)
-        splits = draw_splits(rows, int(parts), sample.units, seed=seed)
+        splits = draw_splits(rows, min(parts, int(sample.units.max()) + 1), sample.units, seed=seed)
     return [fold_of(sample, split.test, split.train) for split in splits[:count]]
 
 

@@ -37,7 +37,9 @@ def race(bench: Bench, recipes: list[Recipe], thorough: bool) -> list[Standing]:
     fine, coarse = (target_groups(sample, finely) for finely in (True, thorough))
     entrants = [Entrant(r, sample.varying) for r in recipes if not r.separate]
     entrants += [Entrant(r, group) for r in recipes if r.separate for group in fine]
-    entrants += [Entrant(recipes[0], group) for group in coarse if len(coarse) > 1]
+    entrants += [
+        Entrant(recipes[0], g) for g in coarse if len(coarse) > 1 and _well_known(sample, g)
+    ]
     if len(np.unique(sample.units[bench.folds[0].held.rows])) < constants.LEAST_RACED:
         return finish(bench, entrants)
     bench.run(entrants, 1)
@@ -110,6 +112,12 @@ def _without_the_slight(weights: Array, variances: Array) -> Array:
     )
     kept[weights.argmax(axis=0)] = True
     return kept[:, None] * weights / weights[kept].sum(axis=0)
+
+
+def _well_known(sample: Sample, columns: Indices) -> bool:
+    """Rarely known targets do better to borrow, and their few rows could hide that."""
+    known = ~np.isnan(sample.Y[:, columns]).all(axis=1)
+    return bool(known.sum() >= min(constants.WELL_KNOWN_ROWS, len(known) / 2))
 
 
 def _wins_alone(bench: Bench, standing: Standing, shared: Entrant) -> bool:

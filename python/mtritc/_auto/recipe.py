@@ -43,7 +43,7 @@ def fit_auto(
 ) -> Fit:
     """Learns everything from the table, or goes on from an earlier fit if that suits it."""
     sample = Sample.of(table, Features.learn(schema, table.cells))
-    bench = Bench(Setting(sample), draw_folds(sample, seed), steps, seed, advance)
+    bench = Bench(Setting(sample), draw_folds(sample, effort, seed), steps, seed, advance)
     candidates, raced = recipes(bench.setting, effort), len(sample.X)
     if not len(sample.varying):
         standings = []

@@ -28,7 +28,7 @@ class Judge:
     def of(cls, Y: Array, weights: Array, units: Indices, recentred: bool, seed: int) -> "Judge":
         """By the Bayesian bootstrap of the units, or of the rows if the units are very few."""
         units = np.unique(units, return_inverse=True)[1]
-        if units.max() < constants.FOLDS**2:
+        if units.max() < constants.LEAST_RESAMPLED:
             units = np.arange(len(units))
         draws = np.random.default_rng(seed).exponential(size=(constants.RESAMPLES, units.max() + 1))
         return cls(Y, weights * draws[:, units], recentred)

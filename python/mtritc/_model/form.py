@@ -89,13 +89,8 @@ class Component(PicklesFields):
         return latent if self.structure is None else core.row_products(latent, self.structure)
 
     @cached_property
-    def gram(self) -> core.Gram:
-        """The compiled kernel on the centres."""
-        return gram(self.terms, self.centers)
-
-    @cached_property
     def _expansion(self) -> core.Expansion:
-        return core.Expansion(self.gram, self.coef)
+        return core.Expansion(gram(self.terms, self.centers), self.coef)
 
 
 @dataclass(frozen=True, eq=False)

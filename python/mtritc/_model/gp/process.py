@@ -9,7 +9,7 @@ from mtritc._core import core
 from mtritc._model.form import Component
 from mtritc._model.gp.prior import Prior
 from mtritc._model.gp.regions import Regions
-from mtritc._model.terms import diagonal, evaluate, gram, gram_for_rows, has_function
+from mtritc._model.terms import Term, Terms, diagonal, evaluate, gram, gram_for_rows, has_function
 from mtritc._util.caching import PicklesFields
 from mtritc._util.types import Array
 
@@ -32,7 +32,7 @@ class Process(PicklesFields):
         Z = self.prior.feature_map.apply(X)
         result = np.zeros((len(X), self.coefs[0].shape[1]))
         for region, rows, shares in self.regions.route(Z):
-            result[rows] += shares[:, None] * self._expansions[region].latent(Z[rows])
+            result[rows] += shares[:, None] * self._expansions[region](Z[rows])
         return result
 
     def variance(self, X: Array) -> Array:
@@ -65,11 +65,11 @@ class Process(PicklesFields):
 
     def gradient(self, X: Array) -> Array:
         """Rows × outputs × features, of the mean. There must be no feature map, and one region."""
-        (expansion,), (coef,) = self._expansions, self.coefs
+        (coef,) = self.coefs
         assert not self.prior.feature_map.layers
         if any(factor.metric == "table" for term in self.prior.terms for factor in term.factors):
             raise ValueError("A Custom or Precomputed kernel has no gradient.")
-        flat = core.gp.expansion_gradient(expansion.gram, expansion.centers, coef, X)
+        flat = core.gp.expansion_gradient(*self._whole, coef, X)
         return flat.reshape(len(X), coef.shape[1], X.shape[1])
 
     def _posterior(self, region: int, Z: Array) -> tuple[core.gp.Posterior, core.Gram, Array]:
@@ -92,10 +92,41 @@ class Process(PicklesFields):
         return self.prior.feature_map.apply(self.rows)
 
     @cached_property
-    def _expansions(self) -> list[Component]:
+    def _expansions(self) -> list["_Expansion"]:
         pairs = zip(self.regions.rows, self.coefs, strict=True)
-        return [Component(self.prior.terms, self._centers[rows], coef) for rows, coef in pairs]
+        return [_Expansion(self.prior.terms, self._centers[rows], coef) for rows, coef in pairs]
+
+    @cached_property
+    def _whole(self) -> tuple[core.Gram, Array]:
+        """The kernel on the one region's rows, and those rows."""
+        centers = self._centers[self.regions.rows[0]]
+        return gram(self.prior.terms, centers), centers
 
     @cached_property
     def _factors(self) -> dict[int, tuple[core.gp.Posterior, core.Gram]]:
         return {}
+
+
+class _Expansion:
+    """k(Z, centers) · coef. A linear term's sum over the centres is a plane, taken once."""
+
+    def __init__(self, terms: Terms, centers: Array, coef: Array) -> None:
+        curved = tuple(term for term in terms if not _is_linear(term))
+        self._curved = Component(curved, centers, coef) if curved else None
+        self._slopes, self._offsets = np.zeros((coef.shape[1], centers.shape[1])), 0 * coef[0]
+        self._has_plane = len(curved) < len(terms)
+        for term in filter(_is_linear, terms):
+            (factor,), features = term.factors, list(term.factors[0].features)
+            gains = term.weight * factor.gamma * np.square(factor.scales or 1.0)
+            sums = core.row_products(coef.T, centers[:, features].T)
+            np.add.at(self._slopes.T, features, (gains * sums).T)
+            self._offsets += term.weight * factor.coef0 * coef.sum(axis=0)
+
+    def __call__(self, Z: Array) -> Array:
+        plane = core.row_products(Z, self._slopes) if self._has_plane else 0
+        return (self._curved.latent(Z) if self._curved else 0) + plane + self._offsets
+
+
+def _is_linear(term: Term) -> bool:
+    first, *others = term.factors
+    return not others and (first.metric, first.profile, first.degree) == ("dot", "polynomial", 1)
