@@ -36,6 +36,7 @@ MOST_LEARNED_TARGETS = 32  # the leading directions tell a kernel all that it ne
 MOST_TARGET_GROUPS = 8  # with a kernel each, unless more are unrelated
 MOST_UNRELATED_GROUPS = 48  # each costs a model of its own
 WELL_KNOWN_ROWS = 100  # or half of all, for a group to have a kernel of its own
+COVARIANCE_NOISE = 0.2  # of the usual, for the targets' covariance: learned noises are lower too
 ALIKE_TARGETS = 0.98  # at this correlation they want the same kernel
 
 # Where a kernel starts.

@@ -117,7 +117,7 @@ def _without_the_slight(weights: Array, variances: Array) -> Array:
 def _well_known(sample: Sample, columns: Indices) -> bool:
     """Rarely known targets do better to borrow, and their few rows could hide that."""
     known = ~np.isnan(sample.Y[:, columns]).all(axis=1)
-    return bool(known.sum() >= min(constants.WELL_KNOWN_ROWS, len(known) / 2))
+    return bool(known.sum() >= min(constants.WELL_KNOWN_ROWS, len(sample.Y) / 2))
 
 
 def _wins_alone(bench: Bench, standing: Standing, shared: Entrant) -> bool:

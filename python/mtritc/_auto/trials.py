@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -179,8 +179,9 @@ class Bench:
 
     @cached_property
     def _covariance(self) -> Array:
-        Y = self.setting.sample.Y
-        return self._pilot.target_covariance(Y)
+        """Between the targets."""
+        pilot = replace(self._pilot, noise=constants.COVARIANCE_NOISE * self._pilot.noise)
+        return pilot.target_covariance(self.setting.sample.Y)
 
     @cached_property
     def _discounts(self) -> Array | None:

@@ -59,7 +59,12 @@ def _pool(products: Array, squares: Array, counts: Array) -> Array:
     # Each pair has two estimates. The one on the rarer target's rows rests less on guessed cells.
     trust = 1 / counts[:, None] ** 2
     weighted = trust * products / np.sqrt(own[:, None] * squares)
-    values, vectors = np.linalg.eigh((weighted + weighted.T) / (trust + trust.T))
+    estimates = (weighted + weighted.T) / (trust + trust.T)
+    # A correlation that is within its own standard error of zero would only carry noise over.
+    variances = (1 - np.minimum(estimates**2, 1)) ** 2 / np.minimum.outer(counts, counts)
+    values, vectors = np.linalg.eigh(
+        estimates * np.maximum(1 - variances / (estimates**2 + 1e-300), 0)
+    )
     shrinkage = max(_LEAST_SHRINKAGE, products.size / (products.size + counts.sum()))
     correlation = (vectors * ((1 - shrinkage) * np.maximum(values, 0) + shrinkage)) @ vectors.T
     return correlation * np.sqrt(np.outer(own / counts, own / counts))
