@@ -116,6 +116,23 @@ void Factorization::solve_strip(double* strip, Index cols, Index first, Index la
   }
 }
 
+void Factorization::solve_vector(double* b) const {
+  for (Index panel = 0; panel < panels(); ++panel) {
+    const Index rows = panel_rows(extent(), panel);
+    double* own = b + panel * kTile;
+    for (Index k = 0; k < panel; ++k) {
+      simd::multiply_add<double>({b + k * kTile, 0, 1}, tile(k, panel), kTile, 1, kTile, rows, own,
+                                 0);
+    }
+    for (Index row = 0; row < rows; ++row) {
+      const double x = own[row] *= reciprocals_[panel * kTile + row];
+      const double* U = tile(panel, panel) + row * kTile;
+#pragma omp simd
+      for (Index col = row + 1; col < rows; ++col) own[col] += x * U[col];
+    }
+  }
+}
+
 Matrix Factorization::solve_lower(const MatrixView& B) const {
   Matrix result(size_, B.cols());
   parallel_ranges(B.cols(), kTile, volume(size_, B.size()), [&](Index first, Index count) {

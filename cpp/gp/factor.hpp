@@ -49,6 +49,9 @@ class Factorization {
   /// Rows from `last` on are not needed, and may be left as they are.
   void solve_strip(double* strip, Index cols, Index first, Index last) const;
 
+  /// The same for one column b of `panels() · kTile` numbers, which uses every lane.
+  void solve_vector(double* b) const;
+
   /// L⁻¹B and L⁻ᵀB.
   [[nodiscard]] Matrix solve_lower(const MatrixView& B) const;
   [[nodiscard]] Matrix solve_upper(const MatrixView& B) const;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "common/parallel.hpp"
 #include "linalg/microkernel.hpp"
@@ -154,13 +153,19 @@ void fold_triangles(double* tile, bool diagonal) {
   }
 }
 
-/// ∂metric(x, z)/∂x, for one feature with this scale.
-double metric_slope(Metric metric, double scale, double x, double z) {
-  switch (metric) {
-    case Metric::dot: return scale * scale * z;
-    case Metric::squared_euclidean: return 2 * scale * scale * (x - z);
-    case Metric::manhattan: return x == z ? 0 : std::copysign(scale, x - z);
-    default: return 0;
+/// out += G · ∂metric(x, z)/∂x, where `gains` has each column's scale to the metric's own degree.
+void add_metric_slope(Metric metric, const Vector& gains, double G, const double* x,
+                      const double* z, double* out) {
+  const auto add = [&, gain = gains.data()](auto slope) {
+#pragma omp simd
+    for (Index k = 0; k < gains.size(); ++k) out[k] += G * gain[k] * slope(x[k], z[k]);
+  };
+  if (metric == Metric::dot) {
+    add([](double, double b) { return b; });
+  } else if (metric == Metric::squared_euclidean) {
+    add([](double a, double b) { return 2 * (a - b); });
+  } else if (metric == Metric::manhattan) {
+    add([](double a, double b) { return (a > b ? 1.0 : 0.0) - (a < b ? 1.0 : 0.0); });
   }
 }
 
@@ -230,8 +235,17 @@ Matrix expansion_gradient(const Gram& gram, const MatrixView& Z, const MatrixVie
   require(Z.rows() == gram.size() && coef.rows() == Z.rows() && Z.cols() == X.cols(),
           "The centres, their coefficients and the rows do not fit together.");
   const auto factors = factors_of(gram.kernel());
-  Ties ties(factors.size());
-  std::iota(ties.begin(), ties.end(), 0);
+  Ties ties;
+  std::vector<Vector> gains;
+  for (const Factor* factor : factors) {
+    const Space& space = factor->space;
+    ties.push_back(std::ranges::find(factors, space, &Factor::space) - factors.begin());
+    Vector& own = gains.emplace_back(Vector::Zero(X.cols()));
+    for (Index k = 0; k < std::ssize(space.features); ++k) {
+      const double scale = scale_of(space, k);
+      own[space.features[k]] += space.metric == Metric::manhattan ? scale : scale * scale;
+    }
+  }
   const Index outputs = coef.cols();
   const Index width = round_up(X.cols(), kLanes);
   Matrix result = Matrix::Zero(X.rows() * outputs, width);
@@ -248,16 +262,10 @@ Matrix expansion_gradient(const Gram& gram, const MatrixView& Z, const MatrixVie
       for (Index i = 0; i < count; ++i) {
         by_x.setZero();
         for (Index f = 0; f < std::ssize(factors); ++f) {
-          const Space& space = factors[f]->space;
           const double* G = slopes.by_metric(f) + i * kTile;
-          for (Index k = 0; k < std::ssize(space.features); ++k) {
-            const Index feature = space.features[k];
-            const double scale = scale_of(space, k);
-            const double x = X(first + i, feature);
-            for (Index j = 0; j < centers; ++j) {
-              const double z = Z(panel * kTile + j, feature);
-              by_x(j, feature) += G[j] * metric_slope(space.metric, scale, x, z);
-            }
+          for (Index j = 0; j < centers && ties[f] == f; ++j) {
+            add_metric_slope(factors[f]->space.metric, gains[f], G[j], &X.coeffRef(first + i, 0),
+                             &Z.coeffRef(panel * kTile + j, 0), &by_x(j, 0));
           }
         }
         simd::multiply_add<double>({&coef.coeffRef(panel * kTile, 0), 1, coef.outerStride()},

@@ -149,6 +149,14 @@ void Posterior::for_strips(const Gram& gram, const MatrixView& X,
 }
 
 Vector Posterior::explained(const Gram& gram, const MatrixView& X) const {
+  if (X.rows() == 1 && gram.size() == factor_.size()) {
+    const Gram::Rows row = gram.pack(X);
+    Vector k((gram.panels() + 3) * kTile);  // a tile writes four rows
+    for (Index panel = 0; panel < gram.panels(); ++panel)
+      gram.tile(row, 0, 1, panel, &k[panel * kTile]);
+    factor_.solve_vector(k.data());
+    return Vector::Constant(1, k.head(gram.size()).squaredNorm());
+  }
   Vector result = Vector::Zero(X.rows());
   for_strips(gram, X, [&](Index first, Index count, const Strip& strip) {
     for (Index i = 0; i < strip.rows(); ++i) {

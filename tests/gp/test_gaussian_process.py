@@ -47,6 +47,7 @@ def test_a_fixed_kernel_gives_scikit_learns_posterior(name, y):
     assert ours.log_marginal_likelihood_value_ == pytest.approx(
         peer.log_marginal_likelihood_value_, abs=1e-8
     )
+    assert_allclose(ours.predict(NEW[:1], True), peer.predict(NEW[:1], True), rtol=0, atol=1e-9)
     assert ours.sample_y(NEW, 3).shape == peer.sample_y(NEW, 3).shape
 
 

@@ -169,6 +169,11 @@ def check_column_order(estimator: BaseEstimator, X: object) -> None:
 
 def check_predict_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """Checks `predict`'s argument against `fit`'s. A float32 array is not copied."""
+    fitted = vars(estimator)
+    unnamed = "feature_names_in_" not in fitted
+    if unnamed and _is_ready(X, 2) and np.shape(X)[1] == fitted.get("n_features_in_"):
+        check_finite(np.asarray(X), "X", None)
+        return np.asarray(X)
     refuse_dask(type(estimator).__name__, X)
     check_column_order(estimator, X)
     X = as_numeric(X, "X")

@@ -33,9 +33,9 @@ _TERM_DEVIATION = 1.0  # between the default's terms, so that neither can turn i
 _LEAST_SCALE_DEVIATION, _ROWS_A_FEATURE = 0.5, 4
 
 # Small blocks find the way cheaply, and large ones finish it.
-_FIRST_BLOCK, _FIRST_ROWS, _FIRST_TOLERANCE = 256, 3000, 2e-4  # in nats for each known cell
+_FIRST_BLOCK, _FIRST_ROWS, _FIRST_TOLERANCE = 192, 3000, 2e-4  # in nats for each known cell
 _LAST_BLOCK, _LAST_ROWS, _LAST_TOLERANCE = 1250, 5000, 1e-3
-_EXACT_TOLERANCE = 1e-6  # on one small block, which costs next to nothing
+_FEW_ROWS, _EXACT_TOLERANCE = 256, 1e-6  # one small block costs next to nothing
 
 _FACTORED_ROWS = 6000  # a factor of these takes 150 MB and under a second
 _REGION_ROWS = 2000  # past that, for the variance: each row then costs what 50,000 centres do
@@ -157,7 +157,7 @@ def _stages(terms: Terms, X: Array, Y: Array, steps: int, power: float) -> list[
         cells = power * sum(len(block.rows) * len(block.targets) for block in blocks)
         return Lbfgs(blocks, steps, tolerance * cells)
 
-    if len(X) <= _FIRST_BLOCK:
+    if len(X) <= _FEW_ROWS:
         return [Lbfgs(among, steps, _EXACT_TOLERANCE * power * Y.size)]
     first = stage(_FIRST_BLOCK, _FIRST_ROWS, _FIRST_TOLERANCE)
     return [first, stage(_LAST_BLOCK, _LAST_ROWS, _LAST_TOLERANCE)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -30,12 +30,17 @@ class Member:
 
     def mean(self, X: Array) -> Array:
         """Rows × `columns`."""
-        return np.mean([process.mean(X) for process in self.processes], axis=0)
+        return self.average(Process.mean, X)
 
     def variance(self, X: Array) -> Array:
         """Rows × `columns`."""
-        variances = [process.variance(X) for process in self.processes]
-        return np.outer(np.mean(variances, axis=0), self.scales)
+        return self.average(Process.variance, X)[:, None] * self.scales
+
+    def average(self, method: Callable[[Process, Array], Array], X: Array) -> Array:
+        """Of what `method` gives for each process."""
+        return reduce(np.add, (method(process, X) for process in self.processes)) / len(
+            self.processes
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +114,7 @@ class ProcessForm:
         def gradient(rows: Array) -> Array:
             latent = np.zeros((len(rows), self._latent, X.shape[1]))
             for member in self.members:
-                slopes = np.mean([process.gradient(rows) for process in member.processes], axis=0)
+                slopes = member.average(Process.gradient, rows)
                 latent[:, member.columns] += member.shares[:, None] * slopes
             return per_unit * (self.directions.loadings @ latent if self.directions else latent)
 
@@ -132,7 +137,7 @@ class ProcessForm:
             loadings = self.directions.loadings
         return [
             (
-                np.mean([process.covariance(rows) for process in m.processes], axis=0),
+                m.average(Process.covariance, rows),
                 self.outputs.scale[:, None] * loadings[:, m.columns] * np.sqrt(m.shares * m.scales),
             )
             for m in self.members

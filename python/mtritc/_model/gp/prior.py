@@ -20,6 +20,8 @@ class Noise:
     slopes: tuple[float, ...] = ()
 
     def __call__(self, Z: Array) -> Array:
+        if not self.features:
+            return np.full(len(Z), self.level)
         exponent = (Z[:, list(self.features)] * self.slopes).sum(axis=1)
         return self.level * np.exp(np.clip(exponent, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
 
