@@ -92,9 +92,6 @@ def calibrate(
     losses = np.nansum(np.log(sizes) + local.errors / sizes, axis=1)
     trust = trusts[np.argmin(losses + losses.mean(axis=1, keepdims=True), axis=0)]
     factor *= 1 + trust * (nearby - 1)
-    factor /= 1 + constants.CHOICES / max(
-        len(np.unique(sample.units[rows])), constants.FLATTERED_ROWS
-    )
     seen = np.quantile(variance, constants.SEEN_QUANTILE, axis=0)
     return Conformal(
         scores / factor, replace(local, trust=trust), scatter + constants.LEAST_VARIANCE, seen

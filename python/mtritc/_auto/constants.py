@@ -124,9 +124,6 @@ LEAST_VARIANCE = 1e-16  # what rounding leaves of an exact prediction
 PREDICTION_RUNS = (0, 0.05, 0.2, 0.5, 0.8, 0.95, 1)  # finer in the tails, where noise changes most
 FLAT_ROWS = 10  # imagined rows in each run, whose error is the usual one
 NEIGHBOR_TRUSTS = (0, 0.25, 0.5, 0.75, 0.9)
-# So many numbers are chosen on the held-out rows, which flatters their errors. With fewer rows than
-# this, the quantiles err on the wide side anyway.
-CHOICES, FLATTERED_ROWS = 4, 100
 SEEN_QUANTILE = 0.98
 
 # Repeats are remembered if they are this share of the rows, and have this much error in common.
