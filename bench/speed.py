@@ -1,6 +1,6 @@
 """MTR-ITC beside its peers, in one run, on the same threads and data.
 
-    python bench/speed.py                      # every table of docs/performance.md
+    python bench/speed.py                      # every table of docs/measurements/performance.md
     python bench/speed.py fit --data scm20d --rows 1000 4500
 
 Unset OPENBLAS_CORETYPE first, if it is set: it holds the peers to an older instruction set.
