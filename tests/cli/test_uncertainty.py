@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mtritc
+from mtritc._model.gp.process import Process
 from mtritc.cli.tables import table as table_module
 from soil import survey, table
 
@@ -32,6 +33,17 @@ def test_deviations_joint_intervals_and_the_domain_are_the_librarys(run):
     assert found.in_domain.tolist() == list(map(str, model.in_domain(X)))
     assert found.in_domain[4] == "False"
     assert "deviations, intervals, joint intervals, domain, gradients" in run("inspect m").out
+
+
+def test_an_interval_and_a_deviation_take_no_second_pass(run, monkeypatch):
+    run(f"{FIT} --effort quick")
+    rows, mean = [], Process.mean
+    monkeypatch.setattr(Process, "mean", lambda self, X: rows.append(len(X)) or mean(self, X))
+    survey(10, seed=1).dropna().to_csv("new.csv", index=False)  # a gap takes several draws
+    run("predict m new.csv --std")
+    once = sum(rows)
+    run("predict m new.csv --std --interval 0.8")
+    assert sum(rows) == 2 * once > 0
 
 
 def test_rows_outside_the_domain_are_counted_over_all_chunks(run, monkeypatch):

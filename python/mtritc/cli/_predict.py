@@ -10,6 +10,7 @@ import numpy as np
 
 from mtritc._frames import Column, Schema
 from mtritc._frames.cells import Cells
+from mtritc._model.auto.form import AutoForm
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.schema import read_model
 from mtritc._util.atomic import replacing
@@ -143,13 +144,17 @@ def _usable(model: Contents, rows: Indices, cells: Array) -> Array:
 
 def _numbers(model: Contents, cells: Array, extras: Extras) -> Array:
     """Each target's prediction, followed by its columns in `extras.suffixes`."""
-    if extras.std:
-        parts = list(model.posterior("deviations").predict_std(cells))
+    form = model.form
+    if isinstance(form, AutoForm) and extras.suffixes:
+        parts = form.predict_with(cells, extras.std, extras.coverage, extras.joint)
     else:
-        parts = [model.form.predict(cells)]
-    if extras.coverage is not None:
-        parts += model.interval(cells, extras.coverage, extras.joint)
-    return np.stack(parts, axis=-1).reshape(len(cells), len(parts) * len(model.form.outputs.mean))
+        if extras.std:
+            parts = list(model.posterior("deviations").predict_std(cells))
+        else:
+            parts = [form.predict(cells)]
+        if extras.coverage is not None:
+            parts += model.interval(cells, extras.coverage, extras.joint)
+    return np.stack(parts, axis=-1).reshape(len(cells), len(parts) * len(form.outputs.mean))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mtritc._model.auto.conformal import NEIGHBORS, Conformal
+from mtritc._model.auto.conformal import NEIGHBORS, Conformal, check_coverage
 from mtritc._model.auto.domain import Domain
 from mtritc._model.auto.features import Features
 from mtritc._model.auto.repeats import Repeats
@@ -51,32 +51,40 @@ class AutoForm:
 
     def predict_std(self, X: Array) -> tuple[Array, Array]:
         """The targets, and the standard deviations of new measurements of them."""
-
-        def both(cells: Array) -> Array:
-            rows, mean, variance = self._moments(cells)
-            deviation = self.outputs.scale * self.conformal.deviation(rows, mean, variance)
-            return np.stack([self._bounded(self._remembered(cells, mean)), deviation], axis=-1)
-
-        result = self.processes.shaped(self._in_batches(both, X, 2))
-        return result[..., 0], result[..., 1]
+        targets, deviations = self.predict_with(X, std=True)
+        return targets, deviations
 
     def predict_interval(self, X: Array, coverage: float, joint: bool) -> tuple[Array, Array]:
         """The low and high ends."""
-        tails = self.conformal.tails(coverage, joint, self.outputs.scale > 0)
-        unbounded = np.isinf(tails.high)
-        tails = replace(
-            tails, low=np.where(unbounded, 0, tails.low), high=np.where(unbounded, 0, tails.high)
-        )
+        check_coverage(coverage)
+        _, low, high = self.predict_with(X, coverage=coverage, joint=joint)
+        return low, high
 
-        def ends(cells: Array) -> Array:
+    def predict_with(
+        self, X: Array, std: bool = False, coverage: float | None = None, joint: bool = False
+    ) -> list[Array]:
+        """In one pass: the targets, their deviations if `std`, and both ends for a `coverage`."""
+        if coverage is not None:
+            tails = self.conformal.tails(coverage, joint, self.outputs.scale > 0)
+            unbounded = np.isinf(tails.high)
+            low, high = np.where(unbounded, 0, [tails.low, tails.high])
+            tails = replace(tails, low=low, high=high)
+
+        def parts(cells: Array) -> Array:
             rows, mean, variance = self._moments(cells)
-            shift = self._remembered(cells, mean) - mean
-            found = self.conformal.interval(rows, mean, variance, tails) + shift[..., None]
-            return np.stack([self._bounded(found[..., end]) for end in (0, 1)], axis=-1)
+            remembered = self._remembered(cells, mean)
+            found = [self._bounded(remembered)]
+            if std:
+                found.append(self.outputs.scale * self.conformal.deviation(rows, mean, variance))
+            if coverage is not None:
+                ends = self.conformal.interval(rows, mean, variance, tails)
+                found += [self._bounded(ends[..., end] + (remembered - mean)) for end in (0, 1)]
+            return np.stack(found, axis=-1)
 
-        result = self._in_batches(ends, X, 2)
-        result[:, unbounded] = self.bounds.T[unbounded]
-        return self.processes.shaped(result[..., 0]), self.processes.shaped(result[..., 1])
+        result = self._in_batches(parts, X, 1 + std + 2 * (coverage is not None))
+        if coverage is not None:
+            result[:, unbounded, -2:] = self.bounds.T[unbounded]
+        return list(np.moveaxis(self.processes.shaped(result), -1, 0))
 
     def predict_gradient(self, X: Array) -> Array:
         """Rows × targets × columns. It is NaN for a blank cell, and a column that is no number."""
