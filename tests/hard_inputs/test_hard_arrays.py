@@ -22,6 +22,7 @@ from oracles import smooth_problem
 pytestmark = pytest.mark.filterwarnings("ignore:Every latent direction vanished")
 X, Y, NEW = smooth_problem(60, 3, 3, held_out=15)
 WEIGHTS_AS_REPEATS = "check_sample_weight_equivalence_on_dense_data"
+DENSE_AND_SPARSE = [WEIGHTS_AS_REPEATS, WEIGHTS_AS_REPEATS.replace("dense", "sparse")]
 PRECOMPUTED = [SVR(kernel="precomputed", tol=1e-6), MKRR(kernel="precomputed")]
 
 
@@ -38,12 +39,10 @@ def ruled_out(model):
     if takes("n_neighbors")(model) or takes("estimator")(model):
         return {WEIGHTS_AS_REPEATS: "a weight of 2 is not a repeated row in a graph"}
     if isinstance(model, AutoMTR):
-        return {WEIGHTS_AS_REPEATS: "a repeated row counts once, as one sample"}
+        return dict.fromkeys(DENSE_AND_SPARSE, "a repeated row counts once, as one sample")
     if isinstance(model, SVR):
         reason = "gamma='scale' ignores the weights, as scikit-learn's does"
-        return dict.fromkeys(
-            [WEIGHTS_AS_REPEATS, WEIGHTS_AS_REPEATS.replace("dense", "sparse")], reason
-        )
+        return dict.fromkeys(DENSE_AND_SPARSE, reason)
     return {}
 
 

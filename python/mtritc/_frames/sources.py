@@ -1,5 +1,6 @@
-"""The columns of a DataFrame of any library, of an array, or of a list of rows."""
+"""The columns of a DataFrame of any library, of an array, dense or sparse, or of a list of rows."""
 
+import math
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 
 from mtritc._frames.cells import Cells
 from mtritc._util.dask import refuse_dask
+from mtritc._util.memory import available_bytes
+
+_DENSE_COPIES = 4  # of X, that a model holds at once while it reads and scales it
 
 
 def is_frame(table: object) -> bool:
@@ -28,7 +32,23 @@ def as_table(table: Any) -> Any:
     refuse_dask("This model", table)
     from sklearn.utils.validation import check_array  # for its errors, and for rare containers
 
-    return check_array(table, input_name="X", dtype=None, ensure_all_finite=False)
+    return check_array(as_dense(table), input_name="X", dtype=None, ensure_all_finite=False)
+
+
+def as_dense(X: Any) -> Any:
+    """A sparse matrix as an array, or a MemoryError before any is spent. Anything else as it is."""
+    from scipy.sparse import issparse  # `mtritc predict` starts without SciPy
+
+    if not issparse(X):
+        return X
+    needed, free = _DENSE_COPIES * 8 * math.prod(X.shape), available_bytes()
+    if needed > free:
+        raise MemoryError(
+            f"X is sparse, with the shape {X.shape}, and this model makes it dense. That needs "
+            f"{needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free. Pass fewer rows or "
+            "columns. AutoMTR takes a column of labels as it is, without one-hot encoding."
+        )
+    return X.toarray()
 
 
 def has_plain_columns(table: Any) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_into_series
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
@@ -199,7 +200,7 @@ def check_fit_table(estimator: BaseEstimator, X: ArrayLike, **others: object) ->
 
 def _header(X: ArrayLike) -> Any:
     """The table's columns, in a form whose names every release of scikit-learn finds."""
-    table = as_table(X)
-    if isinstance(table, np.ndarray | pd.DataFrame):
+    table: Any = X if issparse(X) else as_table(X)
+    if issparse(table) or isinstance(table, np.ndarray | pd.DataFrame):
         return table
     return pd.DataFrame(np.empty((1, table.shape[1])), columns=column_names(table))

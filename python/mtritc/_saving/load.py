@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
 from mtritc._estimators.posterior import PosteriorMixin
+from mtritc._frames.sources import as_dense
 from mtritc._frames.validation import check_predict_data, check_predict_table
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.schema import read_model
@@ -35,6 +37,14 @@ class SavedModel(Contents, PosteriorMixin, BaseEstimator):
         self.target_names_ = None if self.targets is None else list(self.targets)
         if self.features is not None:
             self.feature_names_in_ = np.array(self.features, dtype=object)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, **arguments: Any) -> NoReturn:
+        """Raises. scikit-learn's tools for fitted models ask that the method exist."""
+        raise TypeError(
+            "A loaded model cannot be fitted again. Fit a new estimator: `about` has this one's "
+            "name and parameters. To keep this one as it is where scikit-learn would fit it, wrap "
+            "it in sklearn.frozen.FrozenEstimator."
+        )
 
     def predict(self, X: ArrayLike, return_std: bool = False, return_cov: bool = False) -> Any:
         """The targets for the rows of X: the same bits as from the estimator that was saved.
@@ -66,9 +76,18 @@ class SavedModel(Contents, PosteriorMixin, BaseEstimator):
 
     def _read(self, X: ArrayLike) -> Array:
         if self.schema is None:
-            return check_predict_data(self, X)
+            return check_predict_data(self, as_dense(X))
         check_predict_table(self, X)
         return self.schema.read(X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.schema is not None
+        tags.input_tags.sparse = True
+        return tags
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<SavedModel of {self.about.get('estimator')}>"

@@ -12,8 +12,8 @@ from sklearn.utils import Tags, gen_batches
 from mtritc._core import core
 from mtritc._estimators.svr.base import SupportVectorRegressor, cache_bytes
 from mtritc._estimators.svr.rows import DistinctRows
+from mtritc._frames.sources import as_dense
 from mtritc._model.terms import Factor, gram, single
-from mtritc._util.memory import available_bytes
 from mtritc._util.parameters import check_choice, check_number
 from mtritc._util.progress import progress_bar
 from mtritc._util.types import Array
@@ -86,7 +86,7 @@ class SVR(SupportVectorRegressor):
             _check_whole("max_iter", self.max_iter, -1, 2**62),
             cache_bytes(self.cache_size),
         )
-        data, kernel = self._read(_dense(X), y, sample_weight)
+        data, kernel = self._read(as_dense(X), y, sample_weight)
         rows = DistinctRows(data, kernel, standardize=False)
         terms = kernel.terms(rows.columns)
         if has_gamma(self.kernel):
@@ -101,7 +101,7 @@ class SVR(SupportVectorRegressor):
         """The targets for the rows of X, in y's shape."""
         predict = super().predict
         if not scipy.sparse.issparse(X) or X.ndim != 2 or 0 in X.shape:
-            return predict(_dense(X))
+            return predict(as_dense(X))
         X, step = X.tocsr(), max(1, _BATCH_CELLS // X.shape[1])
         return np.concatenate(
             [predict(X[rows].toarray()) for rows in gen_batches(X.shape[0], step)]
@@ -139,14 +139,3 @@ class SVR(SupportVectorRegressor):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _dense(X: Any) -> Any:
-    if not scipy.sparse.issparse(X):
-        return X
-    size = 8 * float(np.prod(X.shape, dtype=float))
-    if 4 * size > available_bytes():  # with the copies that the solver makes
-        raise MemoryError(
-            f"SVR makes a sparse X dense, and this one would take {size / 1e9:.1f} GB."
-        )
-    return X.toarray()
