@@ -6,20 +6,20 @@
 
 namespace mtritc {
 
-/// The reduced problem on explicit features, in O(N m² + m³) once, and O(N m Q) for each Y.
+/// The reduced problem on explicit features, in O(m³) once their sums are known.
+///
+/// With an intercept, the fit is Φ Z Uᵀ + 1 bᵀ, and b has no penalty. Both Laplacians vanish on a
+/// constant, so M 1 = w, and the best b is ȳ − U Zᵀ μ, for the weighted means ȳ of Y and μ of Φ.
+/// That leaves the same problem on centred features and targets.
 class DenseBasis {
  public:
-  /// Borrows both.
-  DenseBasis(const Features& features, const LossOperator& M)
-      : features_(features), M_(M), rotation_(features.loss(M)) {}
+  /// Borrows `features`, and uses up the sums' `square`. Their `targets` are not read.
+  DenseBasis(const Features& features, Sums& sums, bool intercept);
 
-  [[nodiscard]] Reduced reduce(const MatrixView& Y) const {
-    const Matrix weighted = M_.weights().asDiagonal() * Y;
-    Reduced problem{rotation_.tridiagonal(), rotation_.rotate(features_.project(weighted)),
-                    weighted.cwiseProduct(Y).sum()};
-    problem.H.make_definite();
-    return problem;
-  }
+  /// How far H was from semi-definite, relative to its norm before centring.
+  [[nodiscard]] double indefiniteness() const { return indefiniteness_; }
+
+  [[nodiscard]] Reduced reduce(const TargetSums& targets) const;
 
   /// B = V Z.
   [[nodiscard]] Matrix coefficients(const MatrixView& Z) const {
@@ -33,8 +33,11 @@ class DenseBasis {
 
  private:
   const Features& features_;
-  const LossOperator& M_;
+  double weight_;
   DenseReduction rotation_;
+  Tridiagonal H_;
+  Vector feature_means_;  // μ, rotated. Empty without an intercept
+  double indefiniteness_ = 0;
 };
 
 }  // namespace mtritc

@@ -34,6 +34,12 @@ Matrix DirectFeatures::loss(const LossOperator& M) const {
   return H;
 }
 
+Sums DirectFeatures::sums(const LossOperator& M, const MatrixView& Y) const {
+  const Vector& w = M.weights();
+  return {loss(M), Matrix(K_.rank(), 0), K_.R * w(K_.order), w.sum(),
+          TargetSums::of(Y, w, project(w.asDiagonal() * Y))};
+}
+
 Matrix DirectFeatures::project(const MatrixView& C) const {
   return product(K_.R, C(K_.order, Eigen::all));
 }

@@ -16,12 +16,15 @@ class DirectFeatures final : public Features {
   explicit DirectFeatures(PivotedCholesky factor) : K_(std::move(factor)) {}
 
   [[nodiscard]] const PivotedCholesky& factor() const { return K_; }
-  [[nodiscard]] Matrix loss(const LossOperator& M) const override;
+  [[nodiscard]] Sums sums(const LossOperator& M, const MatrixView& Y) const override;
   [[nodiscard]] Matrix project(const MatrixView& C) const override;
   [[nodiscard]] Matrix times(const MatrixView& Z) const override;
   [[nodiscard]] Matrix coefficients(const MatrixView& Z) const override;
 
  private:
+  /// The lower triangle of ΦᵀMΦ.
+  [[nodiscard]] Matrix loss(const LossOperator& M) const;
+
   PivotedCholesky K_;  // Φ is its transpose, with the rows put back in order
 };
 

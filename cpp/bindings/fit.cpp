@@ -14,6 +14,13 @@ Matrix history_table(const Fit& fit) {
   return table;
 }
 
+Vector intercepts(const Fit& fit) {
+  return fit.intercept.size() > 0 ? fit.intercept : Vector::Zero(fit.U.rows());
+}
+
+/// Sums, as Python adds them up.
+using FlatSums = std::tuple<Matrix, Matrix, Vector, double, Matrix, Vector, double>;
+
 }  // namespace
 
 void bind_fit(py::module_& module) {
@@ -31,8 +38,8 @@ void bind_fit(py::module_& module) {
   py::class_<Penalty>(module, "Penalty", py::module_local())
       .def(py::init<double, double, double>(), "lambda1"_a, "lambda2"_a, "frobenius"_a);
   py::class_<FitOptions>(module, "FitOptions", py::module_local())
-      .def(py::init<Solver, Index, Index, double, std::uint64_t>(), "solver"_a, "max_rank"_a,
-           "max_rounds"_a, "tolerance"_a, "seed"_a);
+      .def(py::init<Solver, Index, Index, double, std::uint64_t, bool>(), "solver"_a, "max_rank"_a,
+           "max_rounds"_a, "tolerance"_a, "seed"_a, "intercept"_a = false);
   py::class_<Workspace>(module, "Workspace", py::module_local())
       .def(py::init<const Gram&, double, Indices>(), "gram"_a, "bytes"_a, "landmarks"_a,
            py::keep_alive<1, 2>());
@@ -49,6 +56,7 @@ void bind_fit(py::module_& module) {
   py::class_<Fit>(module, "Fit", py::module_local())
       .def_readonly("B", &Fit::B)
       .def_readonly("U", &Fit::U)
+      .def_property_readonly("intercept", &intercepts)
       .def_property_readonly("history", &history_table)
       .def_readonly("outcome", &Fit::outcome)
       .def_readonly("objective", &Fit::objective)
@@ -75,19 +83,23 @@ void bind_fit(py::module_& module) {
         Sums sums = without_gil([&] {
           return partition_sums(landmarks, {std::move(factor.first), factor.second}, X, M, Y);
         });
-        return std::tuple(std::move(sums.sparse), std::move(sums.thin), std::move(sums.R),
-                          sums.total);
+        return FlatSums(std::move(sums.square), std::move(sums.thin), sums.feature_sum, sums.weight,
+                        std::move(sums.targets.R), sums.targets.sum, sums.targets.total);
       },
       "landmarks"_a, "factor"_a, "X"_a, "M"_a, "Y"_a);
   module.def(
       "fit_sums",
-      [](const Gram& landmarks, Factored factor, std::tuple<Matrix, Matrix, Matrix, double> parts,
+      [](const Gram& landmarks, Factored factor, FlatSums parts,
          const std::vector<Penalty>& penalties, const FitOptions& options) {
-        auto& [sparse, thin, R, total] = parts;
-        const Sums sums{std::move(sparse), std::move(thin), std::move(R), total};
+        auto& [square, thin, feature_sum, weight, R, target_sum, total] = parts;
+        Sums sums{std::move(square),
+                  std::move(thin),
+                  feature_sum,
+                  weight,
+                  {std::move(R), target_sum, total}};
         return without_gil([&] {
-          return fit_sums(landmarks, {std::move(factor.first), factor.second}, sums, penalties,
-                          options);
+          return fit_sums(landmarks, {std::move(factor.first), factor.second}, std::move(sums),
+                          penalties, options);
         });
       },
       "landmarks"_a, "factor"_a, "sums"_a, "penalties"_a, "options"_a);

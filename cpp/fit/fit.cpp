@@ -8,9 +8,11 @@ namespace mtritc {
 namespace {
 
 std::vector<Fit> fit_dense(const Path& path) {
-  const DenseBasis basis(path.K.features(), path.M);
-  std::vector<Fit> fits = path.solve(
-      basis.reduce(path.Y), [&](const Matrix& Z, const Matrix&) { return basis.coefficients(Z); });
+  Sums sums = path.K.features().sums(path.M, path.Y);
+  const DenseBasis basis(path.K.features(), sums, path.options.intercept);
+  std::vector<Fit> fits =
+      path.solve(basis.reduce(sums.targets),
+                 [&](const Matrix& Z, const Matrix&) { return basis.coefficients(Z); });
   Fit& hardest = fits[path.weakest];
   if (path.K.exact()) path.check(hardest);
   if (hardest.outcome == Outcome::converged && hardest.optimality > path.options.tolerance) {
@@ -44,6 +46,7 @@ std::vector<Fit> fit_path(Workspace& K, const LossOperator& M, const MatrixView&
   require(!(Y.array().abs() > 1e60).any(), "The targets must be below 1e60. Scale them.");
   require(K.exact() != (options.solver == Solver::nystrom),
           "Landmarks are for the Nyström solver.");
+  require(!options.intercept || !K.exact(), "An intercept is for the Nyström solver.");
 
   const bool gaps = Y.hasNaN();
   const Matrix zero_filled = gaps ? Matrix(Y.array().isNaN().select(0.0, Y)) : Matrix();

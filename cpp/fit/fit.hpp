@@ -20,6 +20,7 @@ struct FitOptions {
   Index max_rounds = 1000;
   double tolerance = 5e-4;  ///< on the largest error of a prediction, relative to the size of Y
   std::uint64_t seed = 0;
+  bool intercept = false;  ///< Nyström only: fit one for each centred target, with no penalty
 };
 
 enum class Outcome : std::uint8_t {
@@ -29,7 +30,7 @@ enum class Outcome : std::uint8_t {
   memory_limit,     ///< the basis could not grow any further
 };
 
-/// The model K B Uᵀ, and how it was reached.
+/// The model K B Uᵀ + 1 interceptᵀ, and how it was reached.
 struct Fit {
   Matrix B;  ///< centres × k
   Matrix U;  ///< Q × k
@@ -38,6 +39,7 @@ struct Fit {
   double objective = 0;
   double optimality = 0;  ///< on the reduced problem, unless it was checked on the full one
   Index basis_size = 0;
+  Vector intercept{};  ///< one for each target, or empty for zeros
 };
 
 /// Minimises eq. (16) for each penalty, all on one basis. Y is N × Q, with NaN where unknown.

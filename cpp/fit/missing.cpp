@@ -83,7 +83,10 @@ class Filling {
     for (Index cell = 0; cell < Y_.size(); ++cell) {
       if (std::isnan(Y_.data()[cell])) unknown_.push_back(cell);
     }
-    if (options.solver != Solver::lanczos) basis_.emplace(K.features(), M);
+    if (options.solver != Solver::lanczos) {
+      Sums sums = K.features().sums(M, Matrix(Y.rows(), 0));
+      basis_.emplace(K.features(), sums, options.intercept);
+    }
     options_.tolerance /= basis_ ? kDenseTightening : kLanczosTightening;
   }
 
@@ -99,8 +102,13 @@ class Filling {
     Fit fit;
     Matrix residual;
     if (basis_) {
-      fit = path.solve(basis_->reduce(Y), [&](const Matrix& Z, const Matrix& U) {
-        residual = M_.weights().asDiagonal() * (Y - product(basis_->values(Z), U.transpose()));
+      const Vector& w = M_.weights();
+      const Reduced problem =
+          basis_->reduce(TargetSums::of(Y, w, K_.features().project(w.asDiagonal() * Y)));
+      fit = path.solve(problem, [&](const Matrix& Z, const Matrix& U) {
+        Matrix fitted = product(basis_->values(Z), U.transpose());
+        if (options_.intercept) fitted.rowwise() += problem.intercept(Z, U).transpose();
+        residual = w.asDiagonal() * (Y - fitted);
         return whole ? basis_->coefficients(Z) : Matrix();
       })[0];
       if (whole && K_.exact()) path.check(fit);

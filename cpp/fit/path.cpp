@@ -112,7 +112,8 @@ std::vector<Fit> PenaltyPath::solve(const Reduced& problem, const Coefficients& 
                .outcome = converged ? Outcome::converged : Outcome::round_limit,
                .objective = state.objective(),
                .optimality = structure_gap(state.moments(), state.U(), penalties[i]),
-               .basis_size = problem.H.size()};
+               .basis_size = problem.H.size(),
+               .intercept = problem.intercept(state.Z(), U)};
     require_finite(fits[i]);
   });
   return fits;

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "bases/dense_basis.hpp"
 #include "bases/nystrom.hpp"
 #include "fit/path.hpp"
-#include "linalg/dense_reduction.hpp"
-#include "linalg/products.hpp"
 
 namespace mtritc {
 namespace {
@@ -33,29 +32,28 @@ Sums partition_sums(const Gram& landmarks, PivotedCholesky factor, const MatrixV
           "X, the loss and Y must have the same rows, and Y must be finite.");
   const Gram::Rows rows = landmarks.pack(X);
   const NystromFeatures features(landmarks, checked_factor(landmarks, std::move(factor)), rows);
-  const Matrix weighted = M.weights().asDiagonal() * Y;
-  return {features.sparse_loss(M), features.project(M.target_factor()), features.project(weighted),
-          weighted.cwiseProduct(Y).sum()};
+  return features.sums(M, Y);
 }
 
-std::vector<Fit> fit_sums(const Gram& landmarks, PivotedCholesky factor, const Sums& sums,
+std::vector<Fit> fit_sums(const Gram& landmarks, PivotedCholesky factor, Sums sums,
                           const std::vector<Penalty>& penalties, const FitOptions& options) {
   const DirectFeatures features = checked_factor(landmarks, std::move(factor));
   const Index m = features.factor().rank();
-  require(m > 0 && sums.sparse.rows() == m && sums.sparse.cols() == m && sums.thin.rows() == m &&
-              sums.R.rows() == m,
+  const TargetSums& targets = sums.targets;
+  require(m > 0 && sums.square.rows() == m && sums.square.cols() == m && sums.thin.rows() == m &&
+              sums.feature_sum.size() == m && sums.weight > 0 && targets.R.rows() == m &&
+              targets.sum.size() == targets.R.cols(),
           "The sums were not made with these landmarks.");
-  require(sums.sparse.allFinite() && sums.total < 1e130,
+  require(sums.square.allFinite() && targets.total < 1e130,
           "The sums over the rows overflow. Scale the data, or lower gamma or the degree.");
-  const PenaltyPath path(penalties, options, sums.total, landmarks.diagonal().mean());
-  if (sums.total == 0) return path.empty_fits(landmarks.size(), sums.R.cols());
+  const PenaltyPath path(penalties, options, targets.total, landmarks.diagonal().mean());
+  if (targets.total == 0) return path.empty_fits(landmarks.size(), targets.R.cols());
 
-  const DenseReduction rotation(sums.sparse - product(sums.thin, sums.thin.transpose()));
-  Reduced problem{rotation.tridiagonal(), rotation.rotate(sums.R), sums.total};
-  if (problem.H.make_definite() > 1e-9) throw IndefiniteLoss();
-  return path.solve(problem, [&](const Matrix& Z, const Matrix&) {
-    return features.coefficients(rotation.rotate_back(Z));
-  });
+  constexpr double kBeyondRounding = 1e-9;
+  const DenseBasis basis(features, sums, options.intercept);
+  if (basis.indefiniteness() > kBeyondRounding) throw IndefiniteLoss();
+  return path.solve(basis.reduce(targets),
+                    [&](const Matrix& Z, const Matrix&) { return basis.coefficients(Z); });
 }
 
 }  // namespace mtritc

@@ -2,18 +2,11 @@
 // they are added up, and the small problem is solved once.
 #pragma once
 
+#include "bases/features.hpp"
 #include "fit/fit.hpp"
 #include "linalg/pivoted_cholesky.hpp"
 
 namespace mtritc {
-
-/// Every member is a sum over rows. H = sparse − thin · thinᵀ.
-struct Sums {
-  Matrix sparse;     ///< Φᵀ (M's diagonal − λ3 S0) Φ, m × m
-  Matrix thin;       ///< Φᵀ times the target graph's factor
-  Matrix R;          ///< Φᵀ diag(weights) Y
-  double total = 0;  ///< the weighted ‖Y‖²
-};
 
 /// The factor that defines Φ. Its pivots depend on rounding, and so on the machine, and sums in
 /// different bases cannot be added. So it is computed once, and given to the two functions below.
@@ -24,7 +17,7 @@ Sums partition_sums(const Gram& landmarks, PivotedCholesky factor, const MatrixV
                     const LossOperator& M, const MatrixView& Y);
 
 /// As `fit_path` with the Nyström solver. Throws IndefiniteLoss if H is not semi-definite.
-std::vector<Fit> fit_sums(const Gram& landmarks, PivotedCholesky factor, const Sums& sums,
+std::vector<Fit> fit_sums(const Gram& landmarks, PivotedCholesky factor, Sums sums,
                           const std::vector<Penalty>& penalties, const FitOptions& options);
 
 }  // namespace mtritc

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -19,6 +19,8 @@ from mtritc._solve.training import Training
 from mtritc._util.memory import available_bytes
 from mtritc._util.types import Array, Indices
 from mtritc.kernels import Kernel, Precomputed
+
+_Sums: TypeAlias = tuple[Array | float, ...]  # only the core reads them
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,7 @@ class _PartitionSums:
     rows: int
     factor_sum: Array
 
-    def __call__(self, data: Data) -> tuple[Array, Array, Array, float]:
+    def __call__(self, data: Data) -> _Sums:
         scaled = replace(data, X=self.inputs.apply(data.X), Y=self.outputs.apply(data.Y))
         own = Training(scaled, self.kernel, standardize=False)
         totals = core.TargetTotals(self.rows, self.factor_sum)
@@ -101,7 +103,7 @@ class PartitionedPath:
         self._landmarks = gram(terms, training.X)
         self.ridge_unit = self._landmarks.diagonal().mean() * training.weights[0]
         self._factor = core.landmark_factor(self._landmarks)  # the one that every worker gets
-        self._sums: dict[Graphs, tuple[Array, Array, Array, float]] = {}
+        self._sums: dict[Graphs, _Sums] = {}
 
     def exact_workspace(self, options: Options) -> None:
         """There is none: no process holds all the rows."""
@@ -131,6 +133,6 @@ class PartitionedPath:
         if progress is not None:
             progress(1)
         compiled = [core.Penalty(*penalty) for penalty in penalties]
-        settings = options.compiled("nystrom", training.Y.shape[1])
+        settings = options.compiled("nystrom", len(training.weights), training.Y.shape[1])
         fits = core.fit_sums(self._landmarks, self._factor, self._sums[graphs], compiled, settings)
         return Solved(fits, "nystrom")

@@ -102,6 +102,7 @@ class LatentRegressor(LatentTransformer):
             check_number("tol", self.tol),
             check_seed(self.random_state),
             check_count("n_landmarks", getattr(self, "n_landmarks", Options.n_landmarks)),
+            intercept=bool(self.standardize),
         )
 
     def read_rows(self, X: Any, y: Any, sample_weight: Any) -> Any:
@@ -161,7 +162,7 @@ class LatentRegressor(LatentTransformer):
             if kept:
                 coef = np.hstack([fit.B for fit in kept.values()])
                 form = solver.training.form(solver.terms, coef, centers=solved.centers)
-                yield list(kept), PathForm(form, [np.array(fit.U) for fit in kept.values()])
+                yield list(kept), PathForm.of(form, kept.values())
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or a matrix in which NaN marks an unknown cell, to X.
@@ -176,7 +177,7 @@ class LatentRegressor(LatentTransformer):
             (fit,), solver, centers = path.fit([penalty], graphs, options, advance)
 
         structure = None if penalty.is_ridge and fit.U.size > 0 else np.array(fit.U)
-        form = training.form(path.terms, np.array(fit.B), structure, centers)
+        form = training.form(path.terms, np.array(fit.B), structure, centers, fit.intercept)
         self._adopt(fit, form, penalty, solver)
         if self.solver == "auto" and len(self.centers_) < len(training.weights):
             exact = "solver='lanczos' on rows in memory" if is_dask(X) else "solver='lanczos'"

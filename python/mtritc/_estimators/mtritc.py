@@ -58,7 +58,8 @@ class MTRITC(LatentRegressor):
         "direct" and "lanczos" are exact, and "auto" takes the cheaper that fits in memory. Past
         60,000 rows it takes "nystrom", which is approximate, and warns that it did.
     n_landmarks : int
-        How many random rows "nystrom" builds the model on.
+        How many random rows "nystrom" builds the model on. If they are not all the rows, it also
+        fits an intercept, which has no penalty.
     tol : float
         About the largest error allowed in a prediction, relative to the spread of y.
     max_iter : int
@@ -78,7 +79,8 @@ class MTRITC(LatentRegressor):
         The training rows, or the landmarks, as the kernel sees them: standardised by default. For
         a "precomputed" kernel, their row numbers.
     x_mean_, x_scale_, y_mean_, y_scale_ : ndarray
-        The standardisation. A constant column has scale 0, and standardises to 0.
+        The standardisation. A constant column has scale 0, and standardises to 0. A fitted
+        intercept is part of `y_mean_`.
     penalty_ : named tuple
         The numbers `lambda1` and `lambda2` that were used.
     rank_ : int

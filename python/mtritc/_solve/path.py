@@ -72,6 +72,7 @@ class Options:
     tol: float = 5e-4
     seed: int = 0
     n_landmarks: int = 2000
+    intercept: bool = False  # on landmarks. With every row one, the fit stays the exact solvers'
 
     def for_part_of(self, rows: int) -> "Options":
         """For a fit that stands in for one on `rows` rows, and is approximate if that one is."""
@@ -79,11 +80,12 @@ class Options:
             replace(self, solver="nystrom") if self.solver == "auto" and rows > EXACT_ROWS else self
         )
 
-    def compiled(self, solver: str, targets: int) -> core.FitOptions:
+    def compiled(self, solver: str, rows: int, targets: int) -> core.FitOptions:
         """As the core takes them, with the solver settled."""
         rank = self.max_rank or targets
+        intercept = self.intercept and solver == "nystrom" and rows > self.n_landmarks
         return core.FitOptions(
-            getattr(core.Solver, solver), rank, self.max_iter, self.tol, self.seed
+            getattr(core.Solver, solver), rank, self.max_iter, self.tol, self.seed, intercept
         )
 
 
@@ -138,7 +140,7 @@ class Solved(NamedTuple):
         """Each fit's targets, from the kernel times `coef()`."""
         ends = np.cumsum([fit.U.shape[1] for fit in self.fits])
         for fit, columns in zip(self.fits, np.split(latent, ends[:-1], axis=1), strict=True):
-            yield core.row_products(columns, fit.U)
+            yield core.row_products(columns, fit.U) + fit.intercept
 
 
 class PathSolver:
@@ -188,7 +190,7 @@ class PathSolver:
             graphs.loss(self.training, self.terms, exact=not landmarks),
             Y,
             [core.Penalty(*penalty) for penalty in penalties],
-            options.compiled(solver, Y.shape[1]),
+            options.compiled(solver, *Y.shape),
             progress,
         )
         return Solved(fits, solver, np.array(landmarks) if landmarks else slice(None))

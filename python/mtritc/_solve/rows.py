@@ -1,6 +1,6 @@
 """Training rows in memory. mtritc._dask.rows has the same for partitions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -28,13 +28,20 @@ class PathForm:
 
     form: FittedForm
     structures: Sequence[Array]
+    intercepts: Sequence[Array]
+
+    @classmethod
+    def of(cls, form: FittedForm, fits: Collection[core.Fit]) -> "PathForm":
+        """For the fits whose B are in `form`."""
+        return cls(form, [np.array(fit.U) for fit in fits], [fit.intercept for fit in fits])
 
     def __call__(self, X: Array) -> Iterator[Array]:
         (component,) = self.form.components
         latent = self.form.in_batches(component.latent, X, component.coef.shape[1])
         ends = np.cumsum([U.shape[1] for U in self.structures])
-        for U, columns in zip(self.structures, np.split(latent, ends[:-1], axis=1), strict=True):
-            yield self.form.outputs.invert(core.row_products(columns, U))
+        parts = np.split(latent, ends[:-1], axis=1)
+        for columns, U, intercept in zip(parts, self.structures, self.intercepts, strict=True):
+            yield self.form.outputs.invert(core.row_products(columns, U) + intercept)
 
 
 @dataclass(frozen=True, eq=False)

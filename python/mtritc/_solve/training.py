@@ -87,10 +87,14 @@ class Training:
         coef: Array,
         structure: Array | None = None,
         centers: Indices | slice = slice(None),
+        intercept: Array | None = None,
     ) -> FittedForm:
         """The model with these coefficients on the training rows `centers`."""
         component = Component(terms, self.X[centers], coef, structure)
-        return FittedForm(self.inputs, (component,), self.outputs, self.flat)
+        outputs = self.outputs
+        if intercept is not None:
+            outputs = replace(outputs, mean=outputs.invert(intercept))
+        return FittedForm(self.inputs, (component,), outputs, self.flat)
 
     def sample(self, options: Landmarks) -> tuple[Array, Array, Array]:
         """X, Y and the weights of the rows from `draw_sample`."""

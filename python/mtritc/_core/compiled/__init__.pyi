@@ -95,7 +95,13 @@ class Penalty:
 
 class FitOptions:
     def __init__(
-        self, solver: Solver, max_rank: int, max_rounds: int, tolerance: float, seed: int
+        self,
+        solver: Solver,
+        max_rank: int,
+        max_rounds: int,
+        tolerance: float,
+        seed: int,
+        intercept: bool = False,
     ) -> None: ...
 
 class Workspace:
@@ -116,6 +122,7 @@ class LossOperator:
 class Fit:
     B: Array
     U: Array
+    intercept: Array
     history: Array
     outcome: Outcome
     objective: float
@@ -133,11 +140,11 @@ def fit_path(
 def landmark_factor(landmarks: Gram, /) -> tuple[Array, list[int]]: ...
 def partition_sums(
     landmarks: Gram, factor: tuple[Array, list[int]], X: Array, M: LossOperator, Y: Array
-) -> tuple[Array, Array, Array, float]: ...
+) -> tuple[Array | float, ...]: ...
 def fit_sums(
     landmarks: Gram,
     factor: tuple[Array, list[int]],
-    sums: tuple[Array, Array, Array, float],
+    sums: tuple[Array | float, ...],
     penalties: Sequence[Penalty],
     options: FitOptions,
 ) -> list[Fit]: ...
