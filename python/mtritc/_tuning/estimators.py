@@ -31,7 +31,7 @@ class PathSearchCV(Search):
         A number gives shuffled folds that keep whole `fit`'s `groups`, or else any replicates.
         "auto" is 10 for up to 1,500 rows in memory, and otherwise 5.
     scoring : str, scorer or None
-        As in scikit-learn. None is minus the aRRMSE.
+        As in scikit-learn. None is minus `mtritc.metrics.arrmse`.
     random_state : int, RandomState or None
         Seeds the shuffle.
     verbose : bool
@@ -75,6 +75,8 @@ class PathSearchCV(Search):
 class MTRITCCV(LatentTransformer, Search):
     """MTRITC, tuned by cross-validation and refitted on all the rows.
 
+    Parameters not listed here are MTRITC's. It has the attributes of PathSearchCV and MTRITC.
+
     Parameters
     ----------
     lambda1s, lambda3s, lambda4s, gammas : list of float, or None
@@ -84,8 +86,6 @@ class MTRITCCV(LatentTransformer, Search):
         Fixed, since only lambda1 · lambda2² matters.
     cv, scoring
         As in PathSearchCV.
-
-    The other parameters are MTRITC's. It has the attributes of PathSearchCV and of MTRITC.
     """
 
     _: KW_ONLY

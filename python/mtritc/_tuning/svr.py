@@ -42,27 +42,37 @@ class SVRCV(BankRegressor):
 
     Parameters
     ----------
-    Cs, epsilons, gammas : the values to try. A list is tried in full. None is searched
-        adaptively, for as long as the score improves. With `standardize`, they apply to
-        z-scores.
-    kernel : a name, "precomputed", a function or an object from `mtritc.kernels`. Only "rbf",
-        "laplacian", "matern" and "poly" have a gamma to tune.
-    kernels : a bank as for `MultipleKernelSVR`, or "auto" for its default one. With it, that model
-        is tuned, and `kernel` and `gammas` must be left alone.
-    cv : a number of shuffled folds, which keep `groups` or replicates whole; a scikit-learn
-        splitter; or a list of (train, test) rows.
-    scoring : a scikit-learn scorer or its name. None is minus the aRRMSE.
-    tol : as in `SVR`, or with `kernels` as in `MultipleKernelSVR`.
-    standardize : z-scores X and y, once, on all the rows given to `fit`.
-    cache_size : the MiB of kernel values that may be held. None is a third of the free memory.
-    max_iter : as in `SVR` or `MultipleKernelSVR`. None is that estimator's default.
-    random_state : shuffles the folds when `cv` is a number.
-    verbose : shows a progress bar.
+    Cs, epsilons, gammas : list of float, or None
+        A list is tried in full. None is searched adaptively, for as long as the score improves.
+        With `standardize`, they apply to z-scores.
+    kernel : str, mtritc.kernels.Kernel or callable
+        A name, "precomputed", a kernel object or a function. Only "rbf", "laplacian", "matern" and
+        "poly" have a gamma to tune.
+    kernels : list, "auto" or None
+        A bank as for `MultipleKernelSVR`, or "auto" for its default one. With it, that model is
+        tuned, and `kernel` and `gammas` must be left alone.
+    cv : int, splitter or list of splits
+        A number gives shuffled folds, which keep `groups` or replicates whole.
+    scoring : str, scorer or None
+        As in scikit-learn. None is minus `mtritc.metrics.arrmse`.
+    tol : float
+        As in `SVR`, or with `kernels` as in `MultipleKernelSVR`.
+    standardize : bool
+        Z-score X and y, once, on all the rows given to `fit`.
+    cache_size : float or None
+        The MiB of kernel values that may be held. None is a third of the free memory.
+    max_iter : int or None
+        As in `SVR` or `MultipleKernelSVR`. None is that estimator's default.
+    random_state : int, RandomState or None
+        Seeds the shuffle.
+    verbose : bool
+        Show progress on stderr.
 
     Attributes
     ----------
-    best_params_, best_score_, best_index_, cv_results_, n_splits_ : as in `GridSearchCV`.
-    The others are those of `SVR` or `MultipleKernelSVR`, from the refit on all rows.
+    best_params_, best_score_, best_index_, cv_results_, n_splits_
+        As in `GridSearchCV`. The attributes of `SVR` or `MultipleKernelSVR` are here too, from the
+        refit on all the rows.
     """
 
     _: KW_ONLY

@@ -48,29 +48,44 @@ class MultipleKernelSVR(BankRegressor):
 
     Parameters
     ----------
-    kernels : a list of objects from `mtritc.kernels`, names or functions. None builds a bank of
-        kernels on all the features at several widths, and of smooth ones on single features.
-    C : the bound on each row's dual coefficient, before `sample_weight` multiplies it.
-    epsilon : errors up to this size cost nothing. With `standardize`, it is in standard deviations.
-    tol : the relative duality gap at which to stop.
-    standardize : z-scores X and y on the training rows. Predictions are in y's own units.
-    normalize_kernels : scales each kernel to unit variance in its feature space, so that the
-        weights can be compared.
-    cache_size : the MiB of kernel values that may be held; the others are computed again. None is
-        a third of the free memory.
-    max_iter : the most values of d to try.
-    verbose : shows a progress bar.
+    kernels : list or None
+        Objects from `mtritc.kernels`, names or functions. None builds a bank of kernels on all the
+        features at several widths, and of smooth ones on single features.
+    C : float
+        The bound on each row's dual coefficient, before `sample_weight` multiplies it.
+    epsilon : float
+        Errors up to this size cost nothing. With `standardize`, it is in standard deviations.
+    tol : float
+        The relative duality gap at which to stop.
+    standardize : bool
+        Z-score X and y on the training rows, and predict in y's units.
+    normalize_kernels : bool
+        Scale each kernel to unit variance in its feature space, so that the weights can be
+        compared.
+    cache_size : float or None
+        The MiB of kernel values that may be held; the others are computed again. None is a third of
+        the free memory.
+    max_iter : int
+        The most values of d to try.
+    verbose : bool
+        Show progress on stderr.
 
     Attributes
     ----------
-    kernels_, kernel_weights_ : the base kernels, and d.
-    kernel_scales_ : what each base kernel was multiplied by. It is 0 for a constant one.
-    kernel_ : their weighted sum.
-    duality_gap_ : a bound on the relative distance of the objective from its minimum.
-    x_mean_, x_scale_, y_mean_, y_scale_ : the standardisation.
-    support_, support_vectors_, dual_coef_, intercept_, n_support_, fit_status_, shape_fit_ : as in
-        `SVR`, in standardised units.
-    n_iter_ : the number of values of d that were tried.
+    kernels_, kernel_weights_
+        The base kernels, and d.
+    kernel_scales_ : ndarray
+        What each base kernel was multiplied by. It is 0 for a constant one.
+    kernel_ : mtritc.kernels.Kernel
+        Their weighted sum.
+    duality_gap_ : float
+        A bound on the relative distance of the objective from its minimum.
+    x_mean_, x_scale_, y_mean_, y_scale_ : ndarray
+        The standardisation.
+    support_, support_vectors_, dual_coef_, intercept_, n_support_, fit_status_, shape_fit_
+        As in `SVR`, in standardised units.
+    n_iter_ : int
+        The number of values of d that were tried.
     """
 
     kernels: Sequence[Any] | None = None

@@ -37,30 +37,46 @@ class SVR(SupportVectorRegressor):
 
     Parameters
     ----------
-    kernel : "rbf", "linear", "poly" or "polynomial", "sigmoid", "laplacian", "matern",
-        "precomputed", a function of two matrices, or an object from `mtritc.kernels`.
-    degree : of "poly".
-    gamma : of a kernel given by name: a number, "scale" for 1 / (n_features · X.var()), or "auto"
-        for 1 / n_features.
-    coef0 : the constant in "poly" and "sigmoid".
-    tol : the largest violation of optimality that may be left, in y's units, as in libsvm.
-    C : the bound on each row's dual coefficient, before `sample_weight` multiplies it.
-    epsilon : errors up to this size cost nothing.
-    shrinking : has no effect. The solver always sets settled rows aside.
-    cache_size : the MiB of kernel values that may be held at one time.
-    verbose : shows a progress bar.
-    max_iter : the most pair steps for each target. -1 allows 10⁷ + 1000 N.
+    kernel : str, mtritc.kernels.Kernel or callable
+        "rbf", "linear", "poly" or "polynomial", "sigmoid", "laplacian", "matern", "precomputed",
+        a kernel object, or a function of two matrices.
+    degree : int
+        Of "poly".
+    gamma : float, "scale" or "auto"
+        Of a kernel given by name. "scale" is 1 / (n_features · X.var()), and "auto" 1 / n_features.
+    coef0 : float
+        The constant in "poly" and "sigmoid".
+    tol : float
+        The largest violation of optimality that may be left, in y's units, as in libsvm.
+    C : float
+        The bound on each row's dual coefficient, before `sample_weight` multiplies it.
+    epsilon : float
+        Errors up to this size cost nothing.
+    shrinking : bool
+        Has no effect. The solver always sets settled rows aside.
+    cache_size : float
+        The MiB of kernel values that may be held at one time.
+    verbose : bool
+        Show progress on stderr.
+    max_iter : int
+        The most pair steps for each target. -1 allows 10⁷ + 1000 N.
 
     Attributes
     ----------
-    support_, support_vectors_, n_support_ : the rows that any target uses.
-    dual_coef_ : targets × support vectors.
-    intercept_ : one for each target.
-    coef_ : targets × features, with `kernel="linear"`.
-    kernel_ : the kernel, with its gamma settled.
-    fit_status_ : 0 if `tol` was reached, and otherwise 1.
-    n_iter_ : the pair steps of the target that took most.
-    shape_fit_ : the shape of X.
+    support_, support_vectors_, n_support_ : ndarray
+        The rows that any target uses.
+    dual_coef_ : ndarray (n_targets, n_support_vectors)
+    intercept_ : ndarray (n_targets,)
+    coef_ : ndarray (n_targets, n_features)
+        With `kernel="linear"`.
+    kernel_ : mtritc.kernels.Kernel
+        The kernel, with its gamma settled.
+    fit_status_ : int
+        0 if `tol` was reached, and otherwise 1.
+    n_iter_ : int
+        The pair steps of the target that took most.
+    shape_fit_ : tuple
+        The shape of X.
     """
 
     _: KW_ONLY
