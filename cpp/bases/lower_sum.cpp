@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/parallel.hpp"
+#include "common/subnormals.hpp"
 #include "linalg/microkernel.hpp"
 
 namespace mtritc {
@@ -60,6 +61,7 @@ void LowerSum::set_extra(Index first, const MatrixView& C) {
 void LowerSum::add_block(Index height) {
   const Index bands = ceil_div(left_width_, kBand);
   parallel_for(bands, volume(height, left_width_, columns_), [&](Index item, int) {
+    const FlushSubnormals flush;
     const Index top = (bands - 1 - item) * kBand;  // the longest bands go first
     const Index bottom = std::min(top + kBand, left_width_);
     for (Index k = 0; k < height; k += kRun) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/parallel.hpp"
+#include "common/subnormals.hpp"
 #include "linalg/microkernel.hpp"
 #include "linalg/products.hpp"
 
@@ -34,6 +35,7 @@ void eliminate(const double* U, double* B, Index first, Index row, Index cols, d
 
 void Factorization::add_earlier_panels(Index panel, Index row, Index rows, double* strip,
                                        Index cols, Index first) const {
+  const FlushSubnormals flush;
   for (Index k = first; k < panel * kTile; k = (k / kTile + 1) * kTile) {
     add_transposed(tile(0, panel) + k * kTile + row, strip + k * kTile, rows, kTile - k % kTile,
                    cols, strip + (panel * kTile + row) * kTile);
@@ -41,6 +43,7 @@ void Factorization::add_earlier_panels(Index panel, Index row, Index rows, doubl
 }
 
 void Factorization::substitute(Index panel, double* strip, Index cols, Index first) const {
+  const FlushSubnormals flush;
   const double* U = tile(panel, panel);
   double* B = strip + panel * kTileSize;
   const Index top = std::max<Index>(0, first - panel * kTile);
@@ -54,6 +57,7 @@ void Factorization::substitute(Index panel, double* strip, Index cols, Index fir
 }
 
 bool Factorization::factor_diagonal(Index panel) {
+  const FlushSubnormals flush;
   double* U = tile(panel, panel);
   const Index rows = panel_rows(extent(), panel);
   for (Index step = 0; step < rows; step += kStep) {
@@ -117,6 +121,7 @@ void Factorization::solve_strip(double* strip, Index cols, Index first, Index la
 }
 
 void Factorization::solve_vector(double* b) const {
+  const FlushSubnormals flush;
   for (Index panel = 0; panel < panels(); ++panel) {
     const Index rows = panel_rows(extent(), panel);
     double* own = b + panel * kTile;
@@ -220,6 +225,7 @@ Vector Factorization::inverse_diagonal() const {
 }
 
 void Factorization::add_inverse_tile(Index row_panel, Index panel, double* out) const {
+  const FlushSubnormals flush;
   // C⁻¹ = L⁻ᵀ L⁻¹, where a column of L⁻¹ is zero above its diagonal.
   const Index rows = panel_rows(extent(), row_panel);
   for (Index k = row_panel * kTile; k < extent(); k += kTile) {

@@ -29,7 +29,8 @@ class Scratch {
 };
 
 /// The Cholesky factor of a covariance matrix, C = L Lᵀ, held as the tiles of Lᵀ. Its results have
-/// the same bits on any number of threads.
+/// the same bits on any number of threads. It works in place and pads to kStep rows, so on small
+/// matrices it is far quicker than BlockCholesky, whose whole tiles are what allow float32.
 ///
 /// A strip is `extent()` rows of kTile numbers: up to kTile right-hand sides, side by side.
 class Factorization {
