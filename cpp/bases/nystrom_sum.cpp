@@ -216,7 +216,7 @@ NystromSum nystrom_sum(const Gram& landmarks, const MatrixView& R, const Gram::R
         sum.set_extra(first, C(members, Eigen::all));
       });
       sum.add_block(height);
-      poll(1);
+      poll(height);
     }
     result = {sum.square(), sum.extra()};
   }

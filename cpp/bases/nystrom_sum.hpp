@@ -13,6 +13,7 @@ struct NystromSum {
 
 /// Both in one pass over the rows, in float64, and with the same bits on any number of threads.
 /// RᵀR is the landmarks' own matrix, and R is upper triangular, with its largest pivots first.
+/// Each row is a step for the Monitor.
 NystromSum nystrom_sum(const Gram& landmarks, const MatrixView& R, const Gram::Rows& rows,
                        const LossOperator& M, const MatrixView& C);
 

@@ -115,7 +115,7 @@ class PartitionedPath:
         options: Options,
         progress: Callable[[int], object] | None = None,
     ) -> Solved:
-        """One fit for each penalty. The pass over the partitions counts as one step."""
+        """One fit for each penalty. As in memory, each row is a step."""
         training = self.training
         if graphs not in self._sums:
             job = _PartitionSums(
@@ -131,7 +131,7 @@ class PartitionedPath:
             )
             self._sums = {graphs: training.partitions.sum(job)}
         if progress is not None:
-            progress(1)
+            progress(len(training.weights))
         compiled = [core.Penalty(*penalty) for penalty in penalties]
         settings = options.compiled("nystrom", len(training.weights), training.Y.shape[1])
         fits = core.fit_sums(self._landmarks, self._factor, self._sums[graphs], compiled, settings)
