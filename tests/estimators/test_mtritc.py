@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.datasets import load_digits
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 
 from mtritc import MTRITC, reference
-from mtritc.cli._demo import digit_halves
 from mtritc.metrics import arrmse
 from oracles import smooth_problem
 from real_data import SMALL
@@ -83,7 +83,9 @@ def test_verbose_writes_to_stderr_only(capsys):
 
 
 def test_the_defaults_do_not_chase_pixels_that_are_almost_always_blank():
-    rows, new, targets, truth = train_test_split(*digit_halves(), random_state=1)
+    upper, lower = np.hsplit(load_digits().data, 2)
+    inked = lower[:, lower.any(axis=0)]
+    rows, new, targets, truth = train_test_split(upper, inked, random_state=1)
     assert arrmse(truth, MTRITC().fit(rows, targets).predict(new), targets.mean(axis=0)) < 1
 
 
