@@ -5,7 +5,6 @@ import io
 import json
 import subprocess
 import sys
-from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from mtritc.cli._models import OFFERS, Offer
 from mtritc.cli._options import ModelName
 from mtritc.cli.tables import table as table_module
 from mtritc.cli.tables.examples import Examples
+from pages import Page
 from soil import survey, table
 
 QUICK = "fit soil.csv --last 2 --id sample --model svr --folds 0 -o m"
@@ -164,26 +164,12 @@ def test_a_wide_table_shows_its_last_columns_when_a_name_is_wrong(run):
     assert "'x7', … 28 more …, 'x36', 'x37'" in run("fit wide.csv -t y -o m", code=1).err
 
 
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.links, self.texts = set(), [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-
-def test_names_stay_text_in_the_report_the_csv_and_the_terminal(run, tmp_path):
+def test_names_stay_text_in_the_report_the_csv_and_the_terminal(run):
     odd = {"depth": "[red]\x1b[2J", "pH": "$x$", "Cd": '"><script>', "Co": "=1+1"}
     data = survey().rename(columns=odd).assign(sample=[f"@{i};=2" for i in range(40)])
     data.to_csv("soil.csv", index=False)
-    shown = run("evaluate soil.csv --last 2 --folds 2 --models linear,forest --report r.html").out
-    page = Page((tmp_path / "r.html").read_text(encoding="utf-8"))
+    evaluate = "evaluate soil.csv --last 2 --folds 2 --models auto --effort quick --report r.html"
+    shown, page = run(evaluate).out, Page("r.html")
     assert set(odd.values()) <= set(page.texts)
     assert "script" not in page.tags
     assert [link[:22] for link in page.links] == ["data:image/png;base64,"] * 2
@@ -200,7 +186,7 @@ def test_the_errors_are_those_of_scikit_learns_cross_validation():
     folds = KFold(4, shuffle=True, random_state=3)
     ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 6, 19), alpha_per_target=True))
     misses = cross_val_predict(ridge, X, Y, cv=folds) - Y
-    errors = compare(Examples(X, Y), ["linear"], 4, seed=3).errors["Linear (ridge)"]
+    errors = compare(Examples(X, Y), ["linear"], 4, seed=3).errors["linear"]
     assert_allclose(errors.rmse, np.sqrt(np.square(misses).mean()))
     assert_allclose(errors.mae, misses.abs().mean())
 

@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 import mtritc
 from mtritc.cli._held_out import compare
 from mtritc.cli._models import OFFERS
+from mtritc.cli._options import ModelName
 from mtritc.cli.tables.examples import Examples
 from soil import survey, table
 
@@ -64,13 +65,11 @@ def test_every_fit_of_automtr_gets_its_own_rows_arguments(run, monkeypatch):
     options = "a.csv -t y --effort quick --folds 2 --weights w --group batch --time t"
     assert run(f"fit {options} -o m").err == ""
     run(f"evaluate {options} --models auto --max-rows 45 --report r.html")
-    assert calls == [("quick", rows) for rows in (60, 40, 20, 30, 15, 45)]
+    assert calls == [("quick", rows) for rows in (60, 40, 20, 30, 15)]
     assert json.loads(run("inspect m --json").out)["roles"]["weights"] == "w"
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in OFFERS if name not in ("auto", "forest", "linear")]
-)
+@pytest.mark.parametrize("name", [name.value for name in ModelName if name != "auto"])
 def test_every_other_model_takes_the_weights(run, name):
     data = batches(20)
     data.to_csv("a.csv", index=False)
@@ -117,7 +116,7 @@ def test_the_errors_are_weighted():
     rmse, spread = (np.average((y - p) ** 2, weights=w) ** 0.5 for p in (predicted, means))
     found = compare(Examples(data[["x"]], data[["y"]], weights=data.w), ["linear"], 3, seed=0)
     mae = np.average(np.abs(y - predicted), weights=w)
-    assert_allclose(found.errors["Linear (ridge)"].loc["y"], [rmse, mae, rmse / spread])
+    assert_allclose(found.errors["linear"].loc["y"], [rmse, mae, rmse / spread])
 
 
 def test_a_fold_may_have_one_group(run):

@@ -164,8 +164,13 @@ def evaluate(
     ignore: o.Ignore = None,
     categories: o.Categories = None,
     models: Annotated[
-        str, Option(metavar="A,B", help="Any of fit's models, and the baselines.")
-    ] = ",".join(o.COMPARED),
+        str | None,
+        Option(
+            metavar="A,B",
+            help=f"Any of fit's models, and the baselines. By default {','.join(o.COMPARED)}, "
+            "and pls where the columns are collinear.",
+        ),
+    ] = None,
     effort: o.Effort = o.EffortLevel.normal,
     folds: Annotated[int, Option(min=2, metavar="N", help="The number of folds.")] = 5,
     group: o.Group = None,
@@ -188,7 +193,10 @@ def evaluate(
     Each is tuned and fitted on some of the rows, and scored on the others. The folds are shuffled,
     unless --group or --time is given.
     """
-    chosen = [o.model_name(name, "--models", *o.BASELINES) for name in models.split(",")]
+    chosen = None
+    if models is not None:
+        named = (o.model_name(name, "--models", *o.BASELINES) for name in models.split(","))
+        chosen = list(dict.fromkeys(named))
     roles = _roles(targets, last, ids, ignore, categories, group, time, weights)
     if report is not None:
         check_output(report, "report", data)
@@ -196,16 +204,7 @@ def evaluate(
     examples = _read(source, roles)
     from mtritc.cli._evaluate import run
 
-    run(
-        data.name,
-        examples,
-        list(dict.fromkeys(chosen)),
-        report,
-        folds,
-        max_rows,
-        seed,
-        effort.value,
-    )
+    run(data.name, examples, chosen, report, folds, max_rows, seed, effort.value)
 
 
 @app.command()
@@ -227,7 +226,7 @@ def demo(
 ) -> None:
     """Try it without a table of your own.
 
-    It predicts the lower half of handwritten digits from their upper half.
+    It restores the middle of handwritten digits, beside a tuned model from scikit-learn.
     """
     if report is None:
         from mtritc.cli._demo import run

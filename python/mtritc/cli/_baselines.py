@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, clone
 
 from mtritc._model.scaling import Scaling
 from mtritc._util.types import Array
 
 
-class Baseline(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class Baseline(BaseEstimator):
     """A scikit-learn regressor on z-scores. With gaps in y, each target gets its own."""
 
     def __init__(self, model: Any, random_state: int = 0, verbose: bool = False) -> None:

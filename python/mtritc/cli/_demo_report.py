@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from mtritc.cli import _evaluate
-from mtritc.cli._options import COMPARED
 from mtritc.cli._outputs import check_output
 from mtritc.cli._summary import say_read
 from mtritc.cli.tables.examples import Examples
@@ -40,12 +39,13 @@ def soil_survey(rows: int = 400, seed: int = 0) -> Examples:
         "Cu": 10 + 12 * plume + 6 * bedrock,
     }
     Y = {f"{metal} (mg/kg)": v * rng.lognormal(0, 0.08, rows) for metal, v in levels.items()}
-    return Examples(pd.DataFrame(X), pd.DataFrame(Y))
+    numbers = range(1, rows + 1)
+    return Examples(pd.DataFrame(X, numbers), pd.DataFrame(Y, numbers))
 
 
 def write_demo_report(path: Path) -> None:
-    """Runs `mtritc evaluate` on the survey."""
+    """Runs `mtritc evaluate --effort quick` on the survey."""
     check_output(path, "report")
     data = soil_survey()
     say_read("a made-up soil survey", data)
-    _evaluate.run("A made-up soil survey", data, COMPARED, path)
+    _evaluate.run("A made-up soil survey", data, None, path, effort="quick")

@@ -2,12 +2,11 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 import mtritc
 from mtritc._frames.cells import TableWarning
@@ -17,8 +16,11 @@ from mtritc._saving.save import snapshot
 from mtritc._tuning.splits import draw_splits
 from mtritc._util.types import Array
 from mtritc.cli._baselines import forest, linear
+from mtritc.cli._pls import PLS
 from mtritc.cli._rewording import reworded
+from mtritc.cli._rows import fit_arguments, take
 from mtritc.cli._terminal import shows_progress
+from mtritc.cli.tables.examples import Examples
 
 _INNER_FOLDS = 5
 _LEAST_TUNED_SHARE = 0.5  # of the rows. What suits the first few moments would not suit them all.
@@ -30,6 +32,7 @@ class Offer(NamedTuple):
     title: str
     make: Callable[[], Any]
     takes_gaps: bool = True
+    in_python: str = ""  # for a baseline, which cannot be saved: what to take from scikit-learn
 
 
 OFFERS = {
@@ -46,34 +49,24 @@ OFFERS = {
     "multiple-kernel-svr": Offer(
         "Multiple-kernel SVR", lambda: mtritc.SVRCV(kernels="auto"), False
     ),
-    "forest": Offer("Extra trees", forest),
-    "linear": Offer("Linear (ridge)", linear),
+    "forest": Offer("Extra trees", forest, in_python="`ExtraTreesRegressor`"),
+    "linear": Offer("Linear (ridge)", linear, in_python="`RidgeCV`, on standardised columns"),
+    "pls": Offer("PLS", PLS, in_python="`PLSRegression`, tuned for each target"),
 }
 
 
-class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """One of OFFERS, behind the encoder that AutoMTR has built in.
+@dataclass(eq=False)
+class TableModel:
+    """One of OFFERS, behind the encoder that AutoMTR has built in."""
 
-    `arguments` is the whole table's `fit_arguments`. A fit takes its own rows by the index of X.
-    """
+    name: str
+    seed: int = 0
+    effort: str = "normal"
+    fold: bool = False  # it is fitted only to estimate the error
 
-    def __init__(
-        self,
-        name: str,
-        arguments: pd.DataFrame,
-        seed: int = 0,
-        effort: str = "normal",
-        fold: bool = False,
-    ) -> None:
-        self.name = name
-        self.arguments = arguments
-        self.seed = seed
-        self.effort = effort
-        self.fold = fold  # it is fitted only to estimate the error
-
-    def fit(self, X: pd.DataFrame, y: Any) -> "TableModel":
-        """A model that cannot learn around gaps in y gets the rows that have none."""
-        offer, Y = OFFERS[self.name], pd.DataFrame(y)
+    def fit(self, data: Examples) -> "TableModel":
+        """A model that cannot learn around gaps in the targets gets the rows that have none."""
+        offer, Y = OFFERS[self.name], data.Y
         verbose = shows_progress() and not self.fold
         self.model_ = offer.make().set_params(random_state=self.seed, verbose=verbose)
         is_search = "cv" in self.model_.get_params()
@@ -84,8 +77,8 @@ class TableModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise ValueError(f"{offer.title} needs {least} rows{which}, and has {rows.sum()}.")
         for target in Y.columns[Y.isna().all()]:
             raise ValueError(f"The target {target!r} has no value in the training rows.")
-        X, Y = X[rows], Y[rows]
-        arguments = dict(self.arguments.loc[X.index].items())
+        data = take(data, np.flatnonzero(rows))
+        X, Y, arguments = data.X, data.Y, fit_arguments(data)
         if self.name == "auto":
             self.model_.set_params(effort=self.effort)
         else:

@@ -24,8 +24,8 @@ class ModelName(StrEnum):
     multiple_kernel_svr = "multiple-kernel-svr"
 
 
-BASELINES = ("forest", "linear")  # these can only be evaluated
-COMPARED = ("auto", "mtritc", *BASELINES)
+BASELINES = ("forest", "linear", "pls")  # these can only be evaluated
+COMPARED = ("auto", "mtritc", "forest", "linear")  # and "pls", where the columns are collinear
 _SHORT_NAMES = {"gp": ModelName.gaussian_process.value}
 
 

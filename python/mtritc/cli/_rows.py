@@ -27,7 +27,7 @@ def without_weightless(data: Examples) -> Examples:
     return replace(kept, not_data=[*data.not_data, note])
 
 
-def fit_arguments(data: Examples) -> pd.DataFrame:
-    """A column for each argument of `AutoMTR.fit` that the table gives, indexed like the table."""
+def fit_arguments(data: Examples) -> dict[str, pd.Series]:
+    """The arguments of `AutoMTR.fit` that the table gives."""
     given = {"sample_weight": data.weights, "groups": data.groups, "time": data.times}
-    return pd.DataFrame({name: v for name, v in given.items() if v is not None}, data.Y.index)
+    return {name: column for name, column in given.items() if column is not None}

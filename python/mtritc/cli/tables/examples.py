@@ -31,6 +31,12 @@ class Examples:
     weights: pd.Series | None = None
     units: dict[str, str] = field(default_factory=dict)  # of the columns whose cells had one
     not_data: list[str] = field(default_factory=list)  # rows of units, notes and statistics
+    id_cells: list[Cells] = field(default_factory=list)  # the columns that `ids` names
+
+    def name_of(self, row: int) -> str:
+        """What the identifiers hold in the row of this number."""
+        cells = (c.take(np.equal(c.rows, row)).objects[0] for c in self.id_cells)
+        return ", ".join(filter(None, map(tidy, cells)))
 
 
 def read_examples(source: Source, roles: Roles) -> Examples:
@@ -81,6 +87,7 @@ def read_examples(source: Source, roles: Roles) -> Examples:
         keys = [_key(columns[some[0]], spelling) if some else None for some in (group, time)]
         if keys[1] is not None and keys[1].dtype == "category":
             raise TableError(f"--time needs dates or numbers, but {roles.time!r} holds words.")
+        id_cells = [columns[j] for j in ids]
         if table.weights is not None and not weights:
             columns, weights = [Cells("weight", table.weights[kept], rows[kept])], [0]
         return Examples(
@@ -95,6 +102,7 @@ def read_examples(source: Source, roles: Roles) -> Examples:
             weights=_weights(columns[weights[0]], spelling) if weights else None,
             units=units | {table.names[j]: kind[j].unit for j in features if kind[j].unit},
             not_data=summaries + table.skipped,
+            id_cells=id_cells,
         )
 
 
