@@ -41,6 +41,7 @@ nav:
       - Performance: measurements/performance.md
       - GaussianProcess: measurements/gaussian-process.md
       - Support vector regression: measurements/svr.md
+      - The command line: measurements/command-line.md
       - The paper's benchmark: measurements/paper.md
   - Development:
       - Contributing: contributing.md
