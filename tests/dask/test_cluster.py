@@ -80,17 +80,18 @@ def test_the_command_line_fits_a_folder_of_parquet_files(client, tmp_path):
 @pytest.mark.parametrize(
     ("roles", "model", "message"),
     [
-        (Roles(["x"]), "auto", "must be numbers, unlike 'site'"),
-        (Roles(["x"], ids=["site"]), "auto", "needs two or more"),
-        (Roles(["x"], group="site"), "mtritc", "--group cannot be used"),
-        (Roles(["x"], weights="site"), "mtritc", "--weights cannot be used"),
+        (Roles(["x"]), "mtritc", "must be numbers, unlike 'site'"),
+        (Roles(["site"]), "auto", "targets must be numbers, unlike 'site'"),
+        (Roles(["x"], ids=["site"]), "mtritc", "needs two or more"),
+        (Roles(["x"], group="site"), "mtritc", "--group is for the model auto"),
+        (Roles(["x"], weights="site"), "mtritc", "--weights is for the model auto"),
         (Roles(["x"]), "svr", "SVR needs all the rows in memory"),
     ],
 )
 def test_the_command_line_names_what_it_cannot_fit(client, tmp_path, roles, model, message):
     pd.DataFrame({"a": [1.0], "x": [2.0], "site": ["s"]}).to_parquet(tmp_path / "0.parquet")
     with pytest.raises(ValueError, match=message):
-        _cluster.run(client.scheduler.address, tmp_path, roles, model, 0, tmp_path / "m.model")
+        _cluster.run(client.scheduler.address, tmp_path, roles, model, 0, "normal", tmp_path / "m")
 
 
 @pytest.mark.slow

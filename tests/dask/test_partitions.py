@@ -169,7 +169,7 @@ def test_a_search_skips_an_objective_without_a_minimum():
     assert_array_equal(np.isnan(search.cv_results_["mean_test_score"]), [False, True])
 
 
-@each(lambda model: not takes("solver")(getattr(model, "estimator", model)))
+@each(lambda m: not (takes("solver")(getattr(m, "estimator", m)) or takes("effort")(m)))
 def test_other_estimators_refuse_without_reading(model):
     with pytest.raises(TypeError, match=f"{type(model).__name__} needs all the rows in memory"):
         model.fit(unreadable(X), unreadable(Y))

@@ -33,6 +33,7 @@ def test_runs_change_no_bit_and_python_threads_change_no_answer(model):
             assert_allclose(other, expected, atol=5e-3)
 
 
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize(("solver", "width"), [("direct", 3), ("lanczos", 3), ("lanczos", 100)])
 def test_ctrl_c_stops_a_long_fit_inside_the_core(solver, width):
     rows, targets, _ = smooth_problem(9000, 20, width)

@@ -14,7 +14,7 @@ import mtritc
 from file_layout import array_at, leaves, pack, unpack
 from mtritc import kernels
 from mtritc._auto import constants
-from mtritc._gp import plain
+from mtritc._gp import detail, large, plain
 from mtritc._model.gp.regions import Regions
 
 RNG = np.random.default_rng(0)
@@ -32,11 +32,12 @@ TWICE = np.tile(np.arange(40), 2)
 SMALL_REGIONS = {
     constants: {
         "EXACT_ROWS": 80,
-        "REGION_ROWS": 70,
         "EXACT_VARIANCE_ROWS": 50,
         "VARIANCE_REGION_ROWS": 40,
     },
-    plain: {"_FACTORED_ROWS": 80, "_REGION_ROWS": 60},
+    plain: {"_FACTORED_ROWS": 80, "_REGION_ROWS": 60, "EXACT_ROWS": 100},
+    large: {"_LANDMARKS": 5},
+    detail: {"_LEAST_REGION": 70, "_MOST_REGION": 70},
 }
 
 auto = partial(mtritc.AutoMTR, effort="quick", max_iter=5)
@@ -223,7 +224,8 @@ def documented_factor(factor, A, B):
 
 
 def documented_mean(process, rows, array):
-    prior, regions = process["prior"], process["regions"]
+    detail = documented_mean(process["detail"], rows, array) if "detail" in process else 0
+    prior, regions = process.get("prior", process), process["regions"]
     Z, centers = (
         documented_map(prior["feature_map"], A, array) for A in (rows, array(process["rows"]))
     )
@@ -237,7 +239,7 @@ def documented_mean(process, rows, array):
         second = np.clip(Z[:, regions["features"]] @ cut[:-1] + cut[-1], 0, 1)[:, None]
         shares += [shares[node] * (1 - second), shares[node] * second]
     parts = zip(shares[len(shares) // 2 :], regions["rows"], process["coefficients"], strict=True)
-    return sum(share * (K[:, array(own)] @ array(coef)) for share, own, coef in parts)
+    return detail + sum(share * (K[:, array(own)] @ array(coef)) for share, own, coef in parts)
 
 
 @pytest.mark.parametrize("name", ["auto mixed", "auto groups", "auto regions"])

@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 import mtritc
-from mtritc import MKRR, MTRITC, MTRITCCV, PathSearchCV, reference
+from mtritc import MKRR, MTRITC, PathSearchCV, reference
 from mtritc._core import core
 from mtritc._model.terms import Factor, gram, single, squared_distance
 from mtritc._solve import path
@@ -165,12 +165,11 @@ def test_the_number_of_threads_changes_no_bit():
     assert_array_equal(*fits)
 
 
-def test_auto_says_when_it_approximates(monkeypatch):
+def test_auto_says_when_only_landmarks_are_left_to_it(monkeypatch):
     monkeypatch.setattr(path, "EXACT_ROWS", 1000)
-    for model in (MTRITC(n_landmarks=150), MTRITCCV(n_landmarks=150, cv=3, gammas=[0.3])):
-        with pytest.warns(UserWarning, match="approximation on 150 landmarks"):
-            model.fit(X, Y)
-        assert model.solver_ == "nystrom"
+    with pytest.warns(UserWarning, match="approximation on 150 landmarks"):
+        model = MTRITC(n_landmarks=150, kernel="polynomial").fit(X, Y)
+    assert model.solver_ == "nystrom"
     assert MKRR().fit(X[:1000], Y[:1000]).solver_ == "lanczos"
 
 

@@ -7,6 +7,7 @@ trials               a member, learned and tested on one fold
 penalties, weights   which fits count, and for how much
 grids                the choice between members that tie on a designed experiment
 race                 which members are tried, and which go on
+extension            the members of a large table, from some of its rows to all
 calibration          bounds, bias and intervals, from the held-out rows
 warm_start           what one fit leaves for the next
 recipe               all of that in order

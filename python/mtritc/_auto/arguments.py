@@ -9,21 +9,38 @@ from sklearn.base import BaseEstimator
 from mtritc._auto.sample import Table
 from mtritc._frames import Schema
 from mtritc._frames.validation import check_fit_data, check_fit_table, check_targets_known
-from mtritc._util.dask import refuse_dask
+from mtritc._util.exceptions import TooManyRows
+from mtritc._util.memory import available_bytes
 from mtritc._util.types import Array, Indices
+
+# A fit's peak, in bytes for each row and for each of its cells in X and y.
+_ROW_BYTES, _CELL_BYTES = 500, 100
+_SURELY_FITS = 1e8  # for less, asking the system would take longer than it is worth
+
+
+def check_room(rows: int, columns: int) -> None:
+    """Refuses a table whose model this process could not hold. `columns` counts the targets too."""
+    each = _ROW_BYTES + _CELL_BYTES * columns
+    if rows * each > _SURELY_FITS and rows * each > (room := available_bytes()):
+        raise TooManyRows(
+            f"AutoMTR keeps its training rows, and fitting {rows:,} rows of {columns} columns "
+            f"needs {rows * each / 1e9:.1f} GB in this process. The {room / 1e9:.1f} GB that is "
+            f"available allows {int(room / each):,} rows. Fit a sample, or fit MTR-ITC on "
+            "Dask, where it keeps only its landmarks."
+        )
 
 
 def read_table(
     estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, groups: Any, time: Any
 ) -> tuple[Table, Schema]:
     """Also records the columns of X and y on `estimator`."""
-    refuse_dask("AutoMTR", X, y, sample_weight, groups, time)
     schema = Schema.learn(X)
     cells = schema.read(X)
     data = check_fit_data(
         estimator, np.zeros((len(cells), 1)), y, sample_weight, missing_targets=True
     )
     check_fit_table(estimator, X, y=y, sample_weight=sample_weight, groups=groups, time=time)
+    check_room(len(cells), cells.shape[1] + data.Y.shape[1])
     estimator.target_names_ = data.target_names
     rows = np.flatnonzero((data.weights > 0) & ~np.isnan(data.Y).all(axis=1))
     if len(rows) < 2:

@@ -76,11 +76,13 @@ MOST_PATIENCE = 4  # times those, however large max_iter is
 LBFGS_BLOCK, LBFGS_ROWS = 384, 4600  # whole tiles; more rows would cost more than they tell
 LBFGS_TOLERANCE = 3e-4  # nats for each cell
 SMALL_ADAM, LARGE_ADAM = Schedule(150, 144, 144), Schedule(2000, 300, 84)
-MOST_LEARNING_ROWS = 60_000  # among which Adam looks for neighbours
 ADAM_RATE, WARP_RATE, NOISE_RATE = 0.1, 0.07, 0.25  # the noise may have the farthest to go
 
 # Conditioning.
-EXACT_ROWS, REGION_ROWS = 4600, 4000  # one factor of these takes a third of a second
+EXACT_ROWS = 4600  # one factor of these takes a third of a second. More go on landmarks.
+WHOLE_ROWS = 50_000  # past this, the members are learned and chosen on so many random rows:
+RACED_ROWS = {"normal": 50_000, "quick": 25_000}
+LEAST_DRAWN_UNITS = 1000  # for those rows to be drawn as whole units
 EXACT_VARIANCE_ROWS, VARIANCE_REGION_ROWS = 1500, 500
 # Multiples of the learned noise, up to so many rows. With more, the likelihood errs less.
 NOISE_LADDERS = (

@@ -1,5 +1,6 @@
 """The estimator."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,14 +10,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from mtritc._auto import constants
-from mtritc._auto.arguments import read_table
+from mtritc._auto.arguments import check_room, read_table
 from mtritc._auto.recipe import fit_auto
 from mtritc._auto.summary import Summary
-from mtritc._estimators.mixin import MultiTargetMixin
+from mtritc._estimators.mixin import MultiTargetMixin, known_r2
 from mtritc._frames.validation import check_predict_table
+from mtritc._model.auto.conformal import check_coverage
 from mtritc._model.auto.form import AutoForm
+from mtritc._util.dask import is_dask
 from mtritc._util.parameters import check_choice, check_count, check_seed
 from mtritc._util.progress import progress_bar
+from mtritc._util.runner import Runner
 from mtritc._util.threads import serial_blas
 from mtritc._util.types import Array, Mask
 
@@ -39,7 +43,7 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         Refit on more rows from the kernels that the last fit learned. It starts afresh where the
         columns have changed, or the rows have more than doubled.
     max_iter : int
-        The most L-BFGS steps for each kernel. The feature maps' steps are in proportion.
+        The most L-BFGS steps for each kernel, 50 by default. The feature maps' are in proportion.
     random_state : int, RandomState or None
         Seeds the folds, the maps' starts and the blocks of rows that they are learned on.
     verbose : bool
@@ -56,6 +60,9 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         fit.
     blend_ : DataFrame (targets × (kernel, penalty))
         The weight of each kind of member, and of each penalty, in each target's prediction.
+    validation_error_ : Series
+        Each target's error on the held-out rows, over its standard deviation. Those rows also chose
+        the weights, so it is a little optimistic.
     n_iter_ : int
         The most L-BFGS steps that a kernel took.
     solver_ : str
@@ -94,20 +101,31 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         value in `groups` share an effect, and new rows are taken to be of new groups. Replicates
         are found without it. `time`, in numbers or dates, says that later rows will be predicted
         from these.
+
+        Dask arrays and DataFrames are fitted on the current Client's workers. The model holds the
+        rows, so they must fit in this process too.
         """
         self.__dict__.pop("form_", None)
         check_choice("effort", self.effort, ("normal", "quick"))
         check_choice("warm_start", self.warm_start, (False, True))
         steps, seed = check_count("max_iter", self.max_iter), check_seed(self.random_state)
-        table, schema = read_table(self, X, y, sample_weight, groups, time)
+        arguments = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups, "time": time}
+        workers = None
+        if is_dask(*arguments.values()):
+            from mtritc._dask.gather import gather  # Dask is optional
+            from mtritc._dask.workers import cluster_map
+
+            arguments, workers = gather(arguments, check_room), cluster_map()
+        table, schema = read_table(self, **arguments)
         earlier = getattr(self, "_lessons", None) if self.warm_start else None
-        with serial_blas(), progress_bar(self.verbose, "AutoMTR", " fits") as advance:
-            fit = fit_auto(table, schema, self.effort, steps, seed, advance, earlier)
+        with serial_blas(), progress_bar(self.verbose, "AutoMTR", " fits") as progress:
+            runner = Runner(progress, workers)
+            fit = fit_auto(table, schema, self.effort, steps, seed, runner, earlier)
             self._summary, self._lessons = Summary.of(fit), fit.lessons
         entrants = [standing.entrant for standing in fit.standings]
         taken = (t.learned.steps for e in entrants if not e.recipe.stochastic for t in e.trials)
         self.n_iter_ = max(1, max(taken, default=steps))
-        whole = all(len(e.trials[0].regions.rows) == 1 for e in entrants)
+        whole = all(len(e.trials[0].regions.rows[0]) == len(e.trials[0].weights) for e in entrants)
         self.solver_, self.form_ = "direct" if whole else "regions", fit.form
         return self
 
@@ -115,7 +133,10 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         """The targets for the rows of X, in y's own units and shape.
 
         With `return_std`, also the standard deviations of new measurements, in the same shape.
+        For a Dask array or DataFrame, each result is one too, and nothing is computed yet.
         """
+        if is_dask(X):
+            return self._lazily(X, partial(AutoMTR.predict, return_std=return_std), return_std)
         cells = self._read(X)
         return self.form_.predict_std(cells) if return_std else self.form_.predict(cells)
 
@@ -128,6 +149,10 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         their targets inside at once. An interval is wider in a hole or beyond the data, for a new
         label or a blank cell, and where the training rows were predicted badly.
         """
+        if is_dask(X):
+            check_coverage(coverage)
+            method = partial(AutoMTR.predict_interval, coverage=coverage, joint=joint)
+            return self._lazily(X, method, pair=True)
         cells = self._read(X)
         return self.form_.predict_interval(cells, coverage, joint)
 
@@ -142,8 +167,23 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
 
     def in_domain(self, X: ArrayLike) -> Mask:
         """One boolean a row: true for about 99% of rows that are drawn like the training rows."""
+        if is_dask(X):
+            return self._lazily(X, AutoMTR.in_domain, columns=["in_domain"], flat=True, dtype=bool)
         cells = self._read(X)
         return self.form_.in_domain(cells)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R², averaged over the targets, without y's NaN. On Dask, the workers predict."""
+        if not is_dask(X, y, sample_weight):
+            return super().score(X, y, sample_weight)
+        from dask.base import compute
+
+        return known_r2(*compute(y, self.predict(X), sample_weight))  # type: ignore[no-untyped-call]
+
+    @property
+    def validation_error_(self) -> pd.Series:
+        check_is_fitted(self)
+        return pd.Series(self._summary.errors, self.target_names_)
 
     @property
     def feature_importances_(self) -> pd.Series:
@@ -168,6 +208,18 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         return pd.DataFrame(
             blend, self.target_names_ or range(len(self._summary.structure)), columns
         )
+
+    def _lazily(self, X: Any, method: Any, pair: bool = False, **result: Any) -> Any:
+        from mtritc._dask.lazy import Lazy
+
+        check_is_fitted(self)
+        columns = self.target_names_ or range(len(self.form_.outputs.mean))
+        usual: dict[str, Any] = {
+            "columns": columns,
+            "flat": self.form_.processes.flat,
+            "pair": pair,
+        }
+        return Lazy(self, method, **usual | result).on(X, numeric=False)
 
     def _read(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

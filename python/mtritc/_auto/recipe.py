@@ -1,12 +1,12 @@
 """AutoMTR's recipe, from a table to a model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from mtritc._auto import constants
 from mtritc._auto.calibration import calibrate, find_bounds, find_repeats, without_bias
+from mtritc._auto.extension import extend, raced_rows
 from mtritc._auto.folds import draw_folds
 from mtritc._auto.members import Setting, recipes, smooth
 from mtritc._auto.race import Standing, finish, held_out_rows, race
@@ -14,12 +14,14 @@ from mtritc._auto.sample import Sample, Table, group_means
 from mtritc._auto.trials import Bench
 from mtritc._auto.warm_start import Lessons
 from mtritc._frames import Schema
+from mtritc._gp.detail import region_size
 from mtritc._model.auto.domain import Domain
 from mtritc._model.auto.features import Features
 from mtritc._model.auto.form import AutoForm
 from mtritc._model.gp.form import Member, ProcessForm, mix
 from mtritc._model.neighbors import known_mean
-from mtritc._util.types import Array
+from mtritc._util.runner import Runner
+from mtritc._util.types import Array, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Fit:
     form: AutoForm
     standings: list[Standing]
     predictions: Array  # of the held-out rows, in standard units
+    errors: Array  # their root mean square, for each target
     lessons: Lessons
 
 
@@ -38,12 +41,15 @@ def fit_auto(
     effort: str,
     steps: int,
     seed: int,
-    advance: Callable[[int], object],
+    runner: Runner,
     earlier: Lessons | None = None,
 ) -> Fit:
     """Learns everything from the table, or goes on from an earlier fit if that suits it."""
-    sample = Sample.of(table, Features.learn(schema, table.cells))
-    bench = Bench(Setting(sample), draw_folds(sample, effort, seed), steps, seed, advance)
+    whole = Sample.of(table, Features.learn(schema, table.cells))
+    rows = raced_rows(whole, effort, seed)
+    sample = whole if len(rows) == len(whole.X) else whole.select(rows)
+    folds, size = draw_folds(sample, effort, seed), region_size(len(whole.X))
+    bench = Bench(Setting(sample), folds, steps, size, seed, runner)
     candidates, raced = recipes(bench.setting, effort), len(sample.X)
     if not len(sample.varying):
         standings = []
@@ -52,14 +58,20 @@ def fit_auto(
         standings = finish(bench, earlier.entrants(bench, candidates))
     else:
         standings = race(bench, candidates, effort == "normal" and raced <= constants.SMALL_ROWS)
-    form, predictions = _model(table, bench, standings)
-    return Fit(form, standings, predictions, Lessons.of(bench, candidates, standings, raced))
+    if standings and sample is not whole:
+        standings = extend(bench, standings, whole, rows)
+    form, predictions, errors = _model(table, whole, rows, bench, standings)
+    return Fit(
+        form, standings, predictions, errors, Lessons.of(bench, candidates, standings, raced)
+    )
 
 
-def _model(table: Table, bench: Bench, standings: list[Standing]) -> tuple[AutoForm, Array]:
+def _model(
+    table: Table, sample: Sample, raced: Indices, bench: Bench, standings: list[Standing]
+) -> tuple[AutoForm, Array, Array]:
     """Sums the members, and calibrates that sum on the rows that they held out. Also gives its
-    predictions for those."""
-    sample, rows = bench.setting.sample, held_out_rows(bench, len(bench.folds))
+    predictions for those, and their errors. The bench has the rows `raced` of the sample."""
+    rows = raced[held_out_rows(bench, len(bench.folds))]
     parts = [_member(bench, standing, sample.Y[rows]) for standing in standings]
     mean, variance = mix(parts, (len(rows), sample.Y.shape[1]))
     if sample.directions:
@@ -71,8 +83,8 @@ def _model(table: Table, bench: Bench, standings: list[Standing]) -> tuple[AutoF
     measured = np.flatnonzero(place[sample.merged_into] >= 0)
     at = place[sample.merged_into[measured]]
     Y = sample.outputs.apply(table.Y[measured])
-    bounds = find_bounds(table.Y, np.sqrt(known_mean((Y - mean[at]) ** 2, 1.0)))
-    outputs = sample.outputs
+    errors = np.sqrt(known_mean((Y - mean[at]) ** 2, 1.0))
+    bounds, outputs = find_bounds(table.Y, errors), sample.outputs
     if sample.time is None:
         outputs = without_bias(outputs, Y, mean[at], table.weights[measured], bounds)
 
@@ -96,15 +108,14 @@ def _model(table: Table, bench: Bench, standings: list[Standing]) -> tuple[AutoF
     tested = np.arange(0 if sample.time is None else features.plain.start, len(features.views))
     domain = Domain.learn(sample.X, tested, np.array(features.codes), sample.units)
     processes = ProcessForm(features, members, sample.directions, outputs, table.flat)
-    return AutoForm(processes, bounds, conformal, domain, repeats), mean
+    return AutoForm(processes, bounds, conformal, domain, repeats), mean, errors
 
 
 def _member(bench: Bench, standing: Standing, Y: Array) -> tuple[Member, Array, Array]:
     """The member, with its mean and variance at the held-out rows, whose latent targets are Y."""
     columns, processes, variances = standing.entrant.columns, [], []
     for trial in standing.entrant.trials:
-        coefs = [standing.shrinkage.apply(rungs) for rungs in trial.solution.coefs]
-        process, variance = bench.process(trial, coefs)
+        process, variance = bench.process(trial, standing.shrinkage.apply)
         processes.append(process)
         variances.append(variance)
     variance = np.concatenate(variances)

@@ -1,6 +1,6 @@
 """The rows and the targets that the members are fitted to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -78,6 +78,19 @@ class Sample:
             Y,
             varying,
             families,
+        )
+
+    def select(self, rows: Indices) -> "Sample":
+        """Some of the rows, which stand for themselves alone."""
+        return replace(
+            self,
+            X=self.X[rows],
+            weights=self.weights[rows],
+            units=np.unique(self.units[rows], return_inverse=True)[1],
+            time=None if self.time is None else self.time[rows],
+            keys=self.keys[rows],
+            merged_into=np.arange(len(rows)),
+            Y=self.Y[rows],
         )
 
     @cached_property

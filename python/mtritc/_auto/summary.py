@@ -27,6 +27,7 @@ class Summary:
     names: tuple[str, ...]  # of each of the form's members
     penalties: tuple[Array, ...]  # for each: PENALTIES × its latent variables
     structure: Array  # targets × latent variables
+    errors: Array
 
     @classmethod
     def of(cls, fit: Fit) -> "Summary":
@@ -42,6 +43,7 @@ class Summary:
             tuple(standing.entrant.recipe.name for standing in fit.standings),
             tuple(standing.shrinkage.shares for standing in fit.standings),
             structure * np.sign(largest),
+            fit.errors,
         )
 
     @cached_property

@@ -12,14 +12,20 @@ from scipy.stats import rankdata
 from mtritc._auto import constants
 from mtritc._auto.folds import Fold
 from mtritc._auto.members import Draw, Recipe, Setting, rough
+from mtritc._auto.sample import Sample
 from mtritc._gp.blocks import Block, dense_blocks, pools
 from mtritc._gp.completion import Completion
 from mtritc._gp.condition import KNOWN, HeldOut, Solution, condition
 from mtritc._gp.cutting import cut_regions
+from mtritc._gp.detail import Plan
+from mtritc._gp.large import draw_landmarks, fit_large
 from mtritc._gp.learning import Adam, Lbfgs, Learned, Task, learn
+from mtritc._model.gp.prior import Prior
 from mtritc._model.gp.process import Process
+from mtritc._model.gp.regional_fit import RegionalFit
 from mtritc._model.gp.regions import Regions
 from mtritc._model.neighbors import known_mean
+from mtritc._util.runner import Runner
 from mtritc._util.types import Array, Indices
 
 _UNKNOWN_WEIGHT = 1e-9  # of a row that has none of a member's targets
@@ -34,6 +40,7 @@ class Trial:
     regions: Regions
     solution: Solution
     held: HeldOut
+    detail: RegionalFit | None = None
 
 
 @dataclass(eq=False)
@@ -63,8 +70,9 @@ class Bench:
     setting: Setting
     folds: list[Fold]
     steps: int
+    region_size: int
     seed: int
-    advance: Callable[[int], object]
+    runner: Runner
     warmth: float = 1.0  # the share of the usual learning that a warm start needs
 
     def run(self, entrants: Sequence[Entrant], folds: int) -> None:
@@ -72,30 +80,67 @@ class Bench:
         pending = [(e, fold) for e in entrants for fold in range(len(e.trials), folds)]
         # The longest go first, so that the threads finish together.
         pending.sort(key=lambda pair: not pair[0].recipe.stochastic)
-        tasks = [self._task(*pair) for pair in pending]
-        for (entrant, fold), learned in zip(pending, learn(tasks), strict=True):
-            entrant.trials.append(self._trial(entrant, self.folds[fold], learned))
-            self.advance(1)
+        self.runner.progress.start("trying members", len(pending))
+        if self.runner.workers is None:
+            trials = self.trials(pending)
+        else:
+            alone = replace(self, runner=Runner()).trials
+            each = ([(replace(entrant, trials=[]), fold)] for entrant, fold in pending)
+            done = self.runner.part(len(pending)).map(alone, each, len(pending))
+            trials = [trial for (trial,) in done]
+        for (entrant, _), trial in zip(pending, trials, strict=True):
+            entrant.trials.append(trial)
+
+    def on_landmarks(
+        self, trial: Trial, columns: Indices, sample: Sample, held: HeldOut, runner: Runner
+    ) -> Trial:
+        """The trial, with its mean fitted to `sample`, of which the bench's may be a part."""
+        prior, own = trial.learned.prior, self.setting.sample.X
+        landmarks = draw_landmarks(np.arange(len(own)), self.seed)
+        Y, weights = self._targets(prior, columns, sample, held)
+        plan = Plan(self.region_size, self.seed, runner)
+        fit = fit_large(prior, own[landmarks], sample.X, Y, weights, plan, held)
+        solution = trial.solution._replace(
+            coefs=[fit.coef[None]], predictions=fit.predictions[None]
+        )
+        return replace(
+            trial, regions=Regions.whole(landmarks), solution=solution, detail=fit.detail
+        )
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the means are fitted on landmarks."""
+        return len(self.setting.sample.X) > constants.EXACT_ROWS
 
     @cached_property
     def ladder(self) -> tuple[float, ...]:
         """The multiples of the learned noise. If outliers are discounted, as many rungs follow."""
         rows = len(self.setting.sample.X)
         ladders = (rungs for most, rungs in constants.NOISE_LADDERS if rows <= most)
-        return next(ladders, constants.SHORTEST_LADDER)
+        return (1.0,) if self.is_large else next(ladders, constants.SHORTEST_LADDER)
 
-    def process(self, trial: Trial, coefs: Sequence[Array]) -> tuple[Process, Array]:
-        """The trial with these coefficients, and its variance at the rows that it held out."""
+    def process(self, trial: Trial, shrink: Callable[[Array], Array]) -> tuple[Process, Array]:
+        """The trial with its rungs mixed by `shrink`, and its variance at its held-out rows."""
         sample, prior = self.setting.sample, trial.learned.prior
-        Z, rows = prior.feature_map.apply(sample.X), np.arange(len(sample.X))
-        sizes = constants.EXACT_VARIANCE_ROWS, constants.VARIANCE_REGION_ROWS
-        regions, noise = cut_regions(prior.terms, Z, rows, *sizes), prior.noise(Z)
+        Z = prior.feature_map.apply(sample.X)
+        regions, noise = _variance_regions(prior, Z), prior.noise(Z)
         latent = trial.solution.variances[self.ladder.index(1.0)]
-        if len(regions.rows) > 1:
+        if len(regions.rows) > 1 and not self.is_large:  # the trial had one region
             noises, nothing = (noise / trial.weights)[None], np.zeros((len(Z), 1))
             (latent,) = condition(prior.terms, Z, regions, noises, nothing, trial.held).variances
-        process = Process(prior, sample.X, trial.weights, trial.regions, tuple(coefs), regions)
+        coefs, detail = tuple(map(shrink, trial.solution.coefs)), trial.detail
+        if detail is not None:
+            detail = replace(detail, coefs=tuple(shrink(coef[None]) for coef in detail.coefs))
+        process = Process(prior, sample.X, trial.weights, trial.regions, coefs, regions, detail)
         return process, latent + noise[trial.held.rows]
+
+    def trials(self, pending: Sequence[tuple[Entrant, int]]) -> list[Trial]:
+        """One for each entrant and fold, in this process. They are learned side by side."""
+        trials = []
+        for pair, learned in zip(pending, learn([self._task(*p) for p in pending]), strict=True):
+            trials.append(self._trial(pair[0].columns, self.folds[pair[1]].held, learned))
+            self.runner.progress(1)
+        return trials
 
     def _task(self, entrant: Entrant, fold: int) -> Task:
         sample, recipe = self.setting.sample, entrant.recipe
@@ -117,8 +162,6 @@ class Bench:
                 weights = weights * self._discounts
 
         rows = self.folds[fold].learning
-        if len(rows) > constants.MOST_LEARNING_ROWS:
-            rows = np.sort(random.choice(rows, constants.MOST_LEARNING_ROWS, replace=False))
         layers = _layers(sample.units, rows) if sample.replicated else [rows]
         power *= len(layers[0]) / sum(map(len, layers))
         among = [pool for layer in layers for pool in pools(Y, layer)]
@@ -142,25 +185,34 @@ class Bench:
         cells = power * sum(len(block.rows) * len(block.targets) for block in blocks)
         return Lbfgs(blocks, math.ceil(share * self.steps), constants.LBFGS_TOLERANCE * cells)
 
-    def _trial(self, entrant: Entrant, fold: Fold, learned: Learned) -> Trial:
+    def _trial(self, columns: Indices, held: HeldOut, learned: Learned) -> Trial:
         sample, prior = self.setting.sample, learned.prior
-        Z, rows = prior.feature_map.apply(sample.X), np.arange(len(sample.X))
-        Y, weights = sample.Y[:, entrant.columns], sample.weights
+        Z = prior.feature_map.apply(sample.X)
+        Y, weights = self._targets(prior, columns, sample, held)
+        noises = np.outer(self.ladder, prior.noise(Z) / weights)
+        if self._discounts is not None and sample.time is None:
+            noises = np.vstack([noises, noises / self._discounts])
+        regions = _variance_regions(prior, Z) if self.is_large else Regions.whole(np.arange(len(Z)))
+        solution = condition(prior.terms, Z, regions, noises, Y, held)
+        trial = Trial(learned, weights, regions, solution, held)
+        return self.on_landmarks(trial, columns, sample, held, Runner()) if self.is_large else trial
+
+    def _targets(
+        self, prior: Prior, columns: Indices, sample: Sample, held: HeldOut
+    ) -> tuple[Array, Array]:
+        """Those columns, with their unknown cells completed, and the rows' weights."""
+        Y, weights = sample.Y[:, columns], sample.weights
         if sample.replicated:  # together, a sample's rows count as one
             weights = weights / np.bincount(sample.units)[sample.units]
         if np.isnan(Y).any():
             weights = weights * np.where(np.isnan(Y).all(axis=1), _UNKNOWN_WEIGHT, 1)
+            Z = prior.feature_map.apply(sample.X)
             completion = Completion(prior.terms, Z, prior.noise(Z) / weights)
-            covariance = self._covariance[np.ix_(entrant.columns, entrant.columns)]
-            known = np.flatnonzero(fold.held.sets == KNOWN)
+            covariance = self._covariance[np.ix_(columns, columns)]
+            known = np.flatnonzero(held.sets == KNOWN)
             Y[known] = completion.complete(Y, covariance, known)  # without the held-out rows' help
-            Y = completion.complete(Y, covariance, rows)
-        noises = np.outer(self.ladder, prior.noise(Z) / weights)
-        if self._discounts is not None and sample.time is None:
-            noises = np.vstack([noises, noises / self._discounts])
-        regions = cut_regions(prior.terms, Z, rows, constants.EXACT_ROWS, constants.REGION_ROWS)
-        solution = condition(prior.terms, Z, regions, noises, Y, fold.held)
-        return Trial(learned, weights, regions, solution, fold.held)
+            Y = completion.complete(Y, covariance, np.arange(len(Y)))
+        return Y, weights
 
     @cached_property
     def _pilot(self) -> Completion:
@@ -212,6 +264,11 @@ class Bench:
         if np.nanmean(squares**2) < constants.HEAVY_TAILS:
             return None
         return 2 / (1 + known_mean(squares.T, 1.0))
+
+
+def _variance_regions(prior: Prior, Z: Array) -> Regions:
+    sizes = constants.EXACT_VARIANCE_ROWS, constants.VARIANCE_REGION_ROWS
+    return cut_regions(prior.terms, Z, np.arange(len(Z)), *sizes)
 
 
 def _layers(units: Indices, rows: Indices) -> list[Indices]:

@@ -1,1 +1,1 @@
-"""Sums over the partitions of Dask arrays and DataFrames. Only a Dask input leads here."""
+"""Fits and predictions on Dask arrays and DataFrames. Only a Dask input leads here."""

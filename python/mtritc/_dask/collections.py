@@ -17,16 +17,21 @@ from mtritc._frames.validation import check_column_order
 from mtritc._util.dask import is_dask
 
 
-def header(A: Any, what: str) -> Any:
+def check_kind(A: Any, what: str) -> None:
+    """Refuses Dask's other objects."""
+    if is_dask(A) and not isinstance(A, da.Array | dd.DataFrame | dd.Series):
+        raise TypeError(f"{what} must be a Dask array or DataFrame, not a {type(A).__name__}.")
+
+
+def header(A: Any, what: str, numeric: bool = True) -> Any:
     """An array or a pandas object with A's columns and no rows. Nothing is computed."""
+    check_kind(A, what)
     if isinstance(A, dd.DataFrame | dd.Series):
         empty = make_meta(A)
         for name, dtype in pd.DataFrame(empty).dtypes.items():
-            if not is_numeric_dtype(dtype):
+            if numeric and not is_numeric_dtype(dtype):
                 raise ValueError(f"Column {name!r} of {what} holds {dtype}, not numbers.")
         return empty
-    if is_dask(A) and not isinstance(A, da.Array):
-        raise TypeError(f"{what} must be a Dask array or DataFrame, not a {type(A).__name__}.")
     if not is_dask(A):
         return A[:0] if isinstance(A, pd.DataFrame | pd.Series) else np.asarray(A)[:0]
     if np.isnan(A.shape[1:]).any():
@@ -34,9 +39,9 @@ def header(A: Any, what: str) -> Any:
     return np.empty((0, *A.shape[1:]))
 
 
-def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
+def check_features(estimator: BaseEstimator, X: Any, *, reset: bool, numeric: bool = True) -> Any:
     """X's header. Its columns are recorded on `estimator`, or checked against that record."""
-    empty = header(X, "X")
+    empty = header(X, "X", numeric)
     if empty.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows and features, but it has {empty.ndim}.")
     if not reset:

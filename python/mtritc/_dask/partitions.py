@@ -6,16 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import dask
 import numpy as np
 from dask.base import compute
 from dask.delayed import delayed
 from sklearn.base import BaseEstimator
 
 from mtritc._dask.collections import blocks, blocks_beside, check_features, header
+from mtritc._dask.workers import large_tasks
 from mtritc._frames.names import column_label, column_names
 from mtritc._frames.validation import Data, check_fit_data
 from mtritc._model.scaling import Scaling
+from mtritc._solve.path import add_sums
 from mtritc._util.dask import is_dask
 from mtritc._util.types import Array, Indices
 
@@ -82,10 +83,6 @@ def _visit(block: Block, function: Callable[..., Any], *arguments: Any) -> Any:
     return None if data is None else function(data, *arguments)
 
 
-def _add(*terms: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple(sum(others, first) for first, *others in zip(*terms, strict=True))
-
-
 def _tasks(parts: Sequence[Block], function: Any, *each: Sequence[Any]) -> list[Any]:
     return [
         delayed(_visit)(part, function, *rest) for part, *rest in zip(parts, *each, strict=True)
@@ -93,9 +90,7 @@ def _tasks(parts: Sequence[Block], function: Any, *each: Sequence[Any]) -> list[
 
 
 def _compute(tasks: Sequence[Any]) -> Sequence[Any]:
-    # The landmarks' factor is meant to travel in the graph: the scheduler keeps it there, so it
-    # outlives any worker.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4 GB"}):
+    with large_tasks():
         return compute(*tasks)
 
 
@@ -156,5 +151,5 @@ class Partitions:
         level = _tasks(self.parts, delayed(function, traverse=False))  # large, so stored once
         while len(level) > 1:
             starts = range(0, len(level), _FAN_IN)
-            level = [delayed(_add)(*level[i : i + _FAN_IN]) for i in starts]
+            level = [delayed(add_sums)(*level[i : i + _FAN_IN]) for i in starts]
         return _compute(level)[0]

@@ -37,7 +37,7 @@ class PartitionedRows:
         cls, owner: BaseEstimator, X: Any, y: Any, weights: Any, kernel: Kernel | None, solver: str
     ) -> "PartitionedRows":
         """Records the features on `owner`. No `kernel` means that X holds its values."""
-        if solver in ("direct", "lanczos"):
+        if solver in ("direct", "lanczos", "regions"):
             raise ValueError(
                 f"solver={solver!r} needs all the rows in memory. On Dask, choose 'nystrom'."
             )

@@ -40,10 +40,10 @@ class KernelRegressor(MultiTargetMixin, BaseEstimator):
         """
         check_is_fitted(self)
         if is_dask(X):
-            from mtritc._dask.lazy import lazily
+            from mtritc._dask.lazy import Lazy
 
             columns = self.target_names_ or range(len(self.form_.outputs.mean))
-            return lazily(self, "predict", X, columns, self.form_.flat)
+            return Lazy(self, type(self).predict, columns, self.form_.flat).on(X)
         return self.form_.predict(check_predict_data(self, X))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

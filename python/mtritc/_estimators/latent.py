@@ -16,7 +16,11 @@ from mtritc._core import core
 from mtritc._estimators.base import KernelRegressor
 from mtritc._estimators.tunable import Axis
 from mtritc._frames.validation import check_predict_data
-from mtritc._model.form import FittedForm
+from mtritc._gp.detail import Plan, fit_detail, has_detail, region_size
+from mtritc._model.form import FittedForm, in_batches
+from mtritc._model.gp.feature_map import FeatureMap
+from mtritc._model.gp.prior import Noise, Prior
+from mtritc._model.gp.regional_fit import RegionalFit
 from mtritc._solve.evidence import choose_lambda1
 from mtritc._solve.path import Graphs, Options, PathSolver, Penalty
 from mtritc._solve.rows import PathForm, Predictor, Rows
@@ -25,6 +29,8 @@ from mtritc._util.dask import is_dask
 from mtritc._util.exceptions import ApproximationWarning, ConstantFitWarning
 from mtritc._util.parameters import check_choice, check_count, check_number, check_seed
 from mtritc._util.progress import progress_bar
+from mtritc._util.runner import Runner
+from mtritc._util.threads import serial_blas
 from mtritc._util.types import Array
 
 _LEAST_RIDGE = 1e-7  # an adaptive search stops here, since float64 could not refit much weaker ones
@@ -42,16 +48,23 @@ class LatentTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kerne
     """A model whose latent variables can be read."""
 
     rank_: int
+    structure_: Array
 
     def transform(self, X: ArrayLike) -> Array:
-        """The latent variables k(X, centers_) · latent_coef_ᵀ, one column for each of `rank_`."""
+        """The latent variables k(X, centers_) · latent_coef_ᵀ, one column for each of `rank_`.
+
+        After a fit by "regions", they include the regions' detail.
+        """
         check_is_fitted(self)
         if is_dask(X):
-            from mtritc._dask.lazy import lazily
+            from mtritc._dask.lazy import Lazy
 
-            return lazily(self, "transform", X, self.get_feature_names_out())
-        rows = check_predict_data(self, X)
-        return self.form_.in_batches(self.form_.components[0].latent, rows, self.rank_)
+            return Lazy(self, type(self).transform, self.get_feature_names_out()).on(X)
+        return self.form_.in_batches(self._latent, check_predict_data(self, X), self.rank_)
+
+    def _latent(self, rows: Array) -> Array:
+        latent, detail = self.form_.components[0].latent(rows), self.form_.detail
+        return latent if detail is None else latent + detail(rows) @ _dual(self.structure_)
 
     @property
     def _n_features_out(self) -> int:
@@ -93,10 +106,10 @@ class LatentRegressor(LatentTransformer):
 
     def _options(self) -> Options:
         check_choice("standardize", self.standardize, (True, False))
-        check_choice("solver", self.solver, ("auto", "direct", "lanczos", "nystrom"))
+        check_choice("solver", self.solver, ("auto", "direct", "lanczos", "nystrom", "regions"))
         n_latent = getattr(self, "n_latent", None)
         return Options(
-            self.solver,
+            "nystrom" if self.solver == "regions" else self.solver,  # they come after
             None if n_latent is None else check_count("n_latent", n_latent),
             check_count("max_iter", self.max_iter),
             check_number("tol", self.tol),
@@ -113,7 +126,7 @@ class LatentRegressor(LatentTransformer):
 
         self.__dict__.pop("form_", None)
         kernel = None if self._is_precomputed() else self._kernel()
-        rows = PartitionedRows.read(self, X, y, sample_weight, kernel, self._options().solver)
+        rows = PartitionedRows.read(self, X, y, sample_weight, kernel, self.solver)
         self.target_names_ = rows.partitions.target_names
         return rows
 
@@ -173,13 +186,18 @@ class LatentRegressor(LatentTransformer):
         options, graphs = self._options(), self._graphs()
         path = self.path_solver(self.read_rows(X, y, sample_weight))
         training, penalty = path.training, self._settled_penalty(path, options)
-        with progress_bar(self.verbose, type(self).__name__, " steps") as advance:
-            (fit,), solver, centers = path.fit([penalty], graphs, options, advance)
-
-        structure = None if penalty.is_ridge and fit.U.size > 0 else np.array(fit.U)
-        form = training.form(path.terms, np.array(fit.B), structure, centers, fit.intercept)
+        with progress_bar(self.verbose, type(self).__name__, " steps") as progress:
+            (fit,), solver, centers = path.fit([penalty], graphs, options, progress)
+            structure = None if penalty.is_ridge and fit.U.size > 0 else np.array(fit.U)
+            form = training.form(path.terms, np.array(fit.B), structure, centers, fit.intercept)
+            approximate = len(fit.B) < len(training.weights) and self.solver != "nystrom"
+            if approximate and not is_dask(X) and has_detail(path.terms):
+                plan = Plan(region_size(len(training.X)), options.seed, Runner(progress))
+                plan = plan._replace(given_noise=not self._chooses_penalty())
+                detail = _detail(training, form, fit, _weakest_ridge(penalty, fit), plan)
+                form, solver = replace(form, detail=detail), "regions"
         self._adopt(fit, form, penalty, solver)
-        if self.solver == "auto" and len(self.centers_) < len(training.weights):
+        if approximate and solver == "nystrom":
             exact = "solver='lanczos' on rows in memory" if is_dask(X) else "solver='lanczos'"
             warnings.warn(
                 f"An exact fit of {len(training.weights)} rows would take too much time or memory, "
@@ -226,3 +244,25 @@ def _weakest_ridge(penalty: Penalty, fit: core.Fit) -> float:
     """That of U's longest column."""
     longest = float(np.square(fit.U).sum(axis=0).max(initial=0))
     return penalty.lambda1 / longest if longest > 0 else np.inf
+
+
+def _dual(U: Array) -> Array:
+    """What takes targets to latent variables. U's columns are orthogonal."""
+    return U / np.square(U).sum(axis=0)
+
+
+def _detail(
+    training: Training, form: FittedForm, fit: core.Fit, ridge: float, plan: Plan
+) -> RegionalFit | None:
+    """What the fit on landmarks misses, within the span of its latent variables."""
+    if fit.U.size == 0:
+        return None
+    (broad,), X, U = form.components, training.X, np.array(fit.U)
+    plan.runner.progress.start("regions", 1)
+    residuals = training.Y - fit.intercept - in_batches(broad, X, (len(U),))
+    prior = Prior(FeatureMap(X.shape[1]), broad.terms, Noise(ridge))
+    with serial_blas():
+        found = fit_detail(prior, X, [residuals], training.weights, plan).fit
+    if found is None:
+        return None
+    return replace(found, coefs=tuple(coef @ _dual(U) @ U.T for coef in found.coefs))

@@ -17,21 +17,23 @@ class MultiTargetMixin(MultiOutputMixin, RegressorMixin):
 
         So is a target with fewer than two known values, which has no R².
         """
-        predicted = self.predict(X)
-        true = check_array(y, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y")
-        if not np.isnan(true).any():
-            return float(r2_score(true, predicted, sample_weight=sample_weight))
-        true, predicted = (np.reshape(A, (len(A), -1)) for A in (true, np.asarray(predicted)))
-        if true.shape != predicted.shape:
-            raise ValueError(
-                f"y has the shape {true.shape}, and the predictions {predicted.shape}."
-            )
-        weights = check_weights(sample_weight, len(true))
-        scores = [
-            r2_score(true[known, q], predicted[known, q], sample_weight=weights[known])
-            for q, known in enumerate(~np.isnan(true.T) & (weights > 0))
-            if known.sum() > 1
-        ]
-        if not scores:
-            raise ValueError("y has no target with two known values, so there is nothing to score.")
-        return float(np.mean(scores))
+        return known_r2(y, self.predict(X), sample_weight)
+
+
+def known_r2(y: ArrayLike, predicted: ArrayLike, sample_weight: ArrayLike | None) -> float:
+    """As `score`, from the predictions."""
+    true = check_array(y, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y")
+    if not np.isnan(true).any():
+        return float(r2_score(true, predicted, sample_weight=sample_weight))
+    true, predicted = (np.reshape(A, (len(A), -1)) for A in (true, np.asarray(predicted)))
+    if true.shape != predicted.shape:
+        raise ValueError(f"y has the shape {true.shape}, and the predictions {predicted.shape}.")
+    weights = check_weights(sample_weight, len(true))
+    scores = [
+        r2_score(true[known, q], predicted[known, q], sample_weight=weights[known])
+        for q, known in enumerate(~np.isnan(true.T) & (weights > 0))
+        if known.sum() > 1
+    ]
+    if not scores:
+        raise ValueError("y has no target with two known values, so there is nothing to score.")
+    return float(np.mean(scores))

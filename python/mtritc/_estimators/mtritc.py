@@ -54,12 +54,13 @@ class MTRITC(LatentRegressor):
     standardize : bool
         Z-score X and y on the training rows, and predict in y's units. If False, there is no
         centring and no intercept.
-    solver : "auto", "direct", "lanczos" or "nystrom"
+    solver : "auto", "direct", "lanczos", "regions" or "nystrom"
         "direct" and "lanczos" are exact, and "auto" takes the cheaper that fits in memory. Past
-        60,000 rows it takes "nystrom", which is approximate, and warns that it did.
+        60,000 rows it takes "regions", whose time is linear in the rows. That is "nystrom", the
+        best model on some landmarks, plus local fits of what it misses.
     n_landmarks : int
-        How many random rows "nystrom" builds the model on. If they are not all the rows, it also
-        fits an intercept, which has no penalty.
+        How many random rows those two start from. If they are not all the rows, an intercept is
+        fitted too, which has no penalty.
     tol : float
         About the largest error allowed in a prediction, relative to the spread of y.
     max_iter : int
@@ -74,7 +75,7 @@ class MTRITC(LatentRegressor):
     structure_ : ndarray (n_targets, rank_)
         U. Its columns are orthogonal.
     latent_coef_ : ndarray (rank_, n_centers)
-        A = Bᵀ.
+        A = Bᵀ. For "regions", it and the figures of the minimum are of the landmarks' part.
     centers_ : ndarray (n_centers, n_features)
         The training rows, or the landmarks, as the kernel sees them: standardised by default. For
         a "precomputed" kernel, their row numbers.

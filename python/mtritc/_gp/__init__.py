@@ -5,6 +5,8 @@ blocks       the rows and targets that the likelihood is summed over
 learning     the descent
 cutting      regions, for many rows
 condition    the solution, and its predictions for held-out rows
+detail       what a fit on landmarks misses
+large        landmarks and their detail, for very many rows
 directions   many targets as a few
 completion   unknown targets, from the known ones
 plain        GaussianProcess's recipe

@@ -6,7 +6,7 @@ import numpy as np
 
 from mtritc._core import core
 from mtritc._gp.blocks import patterns
-from mtritc._gp.cutting import coordinates, local_blocks
+from mtritc._gp.cutting import local_blocks, places
 from mtritc._model.terms import Terms, gram
 from mtritc._util.types import Array, Indices
 
@@ -49,8 +49,7 @@ class Completion:
         return covariance
 
     def _blocks(self, rows: Indices) -> list[Indices]:
-        features, stretch = coordinates(self.terms, self.Z)
-        return local_blocks(self.Z[:, list(features)] * stretch, rows, _BLOCK_ROWS)
+        return local_blocks(places(self.terms, self.Z), rows, _BLOCK_ROWS)
 
 
 def _pool(products: Array, squares: Array, counts: Array) -> Array:

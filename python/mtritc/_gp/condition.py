@@ -1,6 +1,7 @@
 """Solves for the coefficients of a process, and predicts held-out rows from the same factors."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mtritc._core import core
 from mtritc._model.gp.regions import Regions
 from mtritc._model.terms import Terms, gram
+from mtritc._util.runner import Runner
 from mtritc._util.types import Array, Indices
 
 KNOWN, LATER = -1, np.iinfo(np.intp).max
@@ -40,7 +42,13 @@ class Solution(NamedTuple):
 
 
 def condition(
-    terms: Terms, Z: Array, regions: Regions, noises: Array, Y: Array, held: HeldOut | None = None
+    terms: Terms,
+    Z: Array,
+    regions: Regions,
+    noises: Array,
+    Y: Array,
+    held: HeldOut | None = None,
+    runner: Runner | None = None,
 ) -> Solution:
     """`noises` is levels × rows. Y must be known on the regions' rows."""
     held = held or HeldOut(np.full(len(Z), KNOWN))
@@ -50,28 +58,20 @@ def condition(
     predictions = np.zeros((levels, len(tested), Y.shape[1]))
     variances = np.zeros((levels, len(tested)))
     squares, log_determinant = np.zeros((levels, Y.shape[1])), np.zeros(levels)
-    for region, own in enumerate(regions.rows):
-        order = np.argsort(held.sets[own], kind="stable")
-        rows, sets = own[order], held.sets[own[order]]
-        first, last = np.searchsorted(sets, [0, LATER])
-        starts = first + np.flatnonzero(np.diff(sets[first:last], prepend=KNOWN))
-        solved = core.gp.condition(
-            gram(terms, Z[rows]), noises[:, rows], Y[rows], [*starts.tolist(), int(last)]
-        )
-        coefs.append(np.array([level.coef for level in solved])[:, np.argsort(order)])
-        squares += [level.squares for level in solved]
-        log_determinant += [level.log_determinant for level in solved]
+    parts = (_Part(Z[own], noises[:, own], Y[own], held.sets[own]) for own in regions.rows)
+    solved = (runner or Runner()).map(partial(_solve, terms), parts, len(regions.rows))
+    for region, (own, found) in enumerate(zip(regions.rows, solved, strict=True)):
+        coefs += found.coefs
+        squares += found.squares
+        log_determinant += found.log_determinant
 
-        gate, inside = np.full(len(tested), _LEAST_SHARE), rows[first:last]
+        gate = np.full(len(tested), _LEAST_SHARE)
         if region in gates:
             gate[gates[region][0]] += gates[region][1]
-        at = np.searchsorted(tested, inside)
+        at = np.searchsorted(tested, own[HeldOut(held.sets[own]).rows])
         total[at] += gate[at]
-        for level, found in enumerate(solved):
-            predictions[level, at] += gate[at, None] * (Y[inside] - found.residuals)
-            variances[level, at] += gate[at] * np.maximum(
-                found.variances - noises[level, inside], 0
-            )
+        predictions[:, at] += gate[at, None] * found.predictions
+        variances[:, at] += gate[at] * found.variances
     count = sum(map(len, regions.rows))
     return Solution(
         coefs,
@@ -79,4 +79,34 @@ def condition(
         variances / total,
         squares / count,
         log_determinant / count,
+    )
+
+
+class _Part(NamedTuple):
+    """One region's rows."""
+
+    Z: Array
+    noises: Array
+    Y: Array
+    sets: Indices
+
+
+def _solve(terms: Terms, part: _Part) -> Solution:
+    """Its `squares` and `log_determinant` are sums over the rows."""
+    order = np.argsort(part.sets, kind="stable")
+    sets, noises, Y = part.sets[order], part.noises[:, order], part.Y[order]
+    first, last = np.searchsorted(sets, [0, LATER])
+    starts = first + np.flatnonzero(np.diff(sets[first:last], prepend=KNOWN))
+    levels = core.gp.condition(gram(terms, part.Z[order]), noises, Y, [*starts.tolist(), int(last)])
+    coef, residuals, variances, squares, log_determinant = (
+        np.array([getattr(level, name) for level in levels])
+        for name in ("coef", "residuals", "variances", "squares", "log_determinant")
+    )
+    held = np.argsort(order[first:last])
+    return Solution(
+        [coef[:, np.argsort(order)]],
+        (Y[first:last] - residuals)[:, held],
+        np.maximum(variances - noises[:, first:last], 0)[:, held],
+        squares,
+        log_determinant,
     )

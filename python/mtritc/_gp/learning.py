@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -107,6 +108,12 @@ def learn(tasks: Sequence[Task], advance: Callable[[int], object] | None = None)
     return results
 
 
+def likeliest(task: Task, blocks: Sequence[Block], thetas: Sequence[Array]) -> tuple[Array, float]:
+    """The θ with the least −log posterior on these blocks, and that value."""
+    compiled = [block.compiled(task.power) for block in blocks]
+    return min(((theta, task.objective(theta, compiled)[0]) for theta in thetas), key=itemgetter(1))
+
+
 def _descend(tasks: Sequence[Task], advance: Callable[[int], object] | None) -> list[Learned]:
     found = core.gp.descend([task.compiled() for task in tasks], advance)
     return [
@@ -123,6 +130,5 @@ def _narrower_start(task: Task, reached: float) -> Array | None:
         return None
     finest = finest_doublings(usual, prior.feature_map.apply(task.X))
     starts = [task.hyperprior.narrowed(doublings) for doublings in probes(finest)]
-    blocks = [block.compiled(task.power) for block in last.blocks]
-    values = [task.objective(theta, blocks)[0] for theta in starts]
-    return starts[int(np.argmin(values))] if min(values, default=np.inf) < reached else None
+    start, value = likeliest(task, last.blocks, starts) if starts else (None, np.inf)
+    return start if value < reached else None

@@ -1,6 +1,5 @@
 """One process on the features as they are: GaussianProcess's recipe."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +8,11 @@ from mtritc._core import core
 from mtritc._frames.validation import Data
 from mtritc._gp.blocks import Block, dense_blocks, patterns, pools
 from mtritc._gp.condition import condition
-from mtritc._gp.cutting import coordinates, cut_regions
+from mtritc._gp.cutting import cut_regions, places
+from mtritc._gp.detail import Plan, has_detail, region_size
 from mtritc._gp.directions import principal_directions
 from mtritc._gp.hyperprior import Hyperprior
+from mtritc._gp.large import draw_landmarks, fit_large
 from mtritc._gp.learning import Lbfgs, Task, learn
 from mtritc._model.gp.feature_map import FeatureMap
 from mtritc._model.gp.form import Directions, Member, ProcessForm
@@ -19,8 +20,10 @@ from mtritc._model.gp.prior import Noise, Prior
 from mtritc._model.gp.process import Process
 from mtritc._model.gp.regions import Regions
 from mtritc._model.terms import Factor, Term, Terms, diagonal
-from mtritc._solve.path import Graphs, Options, PathSolver, Penalty
+from mtritc._solve.path import EXACT_ROWS, Graphs, Options, PathSolver, Penalty
 from mtritc._solve.training import Training
+from mtritc._util.progress import Progress
+from mtritc._util.runner import Runner
 from mtritc._util.types import Array
 from mtritc.kernels import Linear
 
@@ -69,7 +72,7 @@ def fit_plain(
     steps: int,
     pooled: bool,
     seed: int,
-    advance: Callable[[int], object],
+    progress: Progress,
 ) -> PlainFit:
     """Learns the kernel, and the noise if that is None, and conditions on all the rows.
 
@@ -90,13 +93,14 @@ def fit_plain(
         targets = Y[:, varying] * np.sqrt(share)
         stages = _stages(terms, X, targets, steps, 1 / share)
         (learned,) = learn(
-            [Task(hyperprior, X, targets, weights, stages, power=1 / share)], advance
+            [Task(hyperprior, X, targets, weights, stages, power=1 / share)], progress
         )
         prior, taken = learned.prior, learned.steps
 
     members, log_likelihood = [], 0.0
+    plan = Plan(region_size(len(X)), seed, Runner(progress), given_noise=noise is not None)
     for block in patterns(Y, rows):
-        process, squares, log_determinant = _conditioned(training, prior, Y, block, seed)
+        process, squares, log_determinant = _conditioned(training, prior, Y, block, plan)
         scales = np.nanmean(Y[:, block.targets] ** 2, axis=0) / power
         counted = scales.sum() if directions else len(block.targets)
         constant = log_determinant + np.log(2 * np.pi)
@@ -149,8 +153,7 @@ def _hyperprior(prior: Prior, X: Array, power: float, noise: bool, pooled: bool)
 
 
 def _stages(terms: Terms, X: Array, Y: Array, steps: int, power: float) -> list[Lbfgs]:
-    features, stretch = coordinates(terms, X)
-    points, among = X[:, list(features)] * stretch, pools(Y, np.arange(len(X)))
+    points, among = places(terms, X), pools(Y, np.arange(len(X)))
 
     def stage(size: int, most_rows: int, tolerance: float) -> Lbfgs:
         blocks = dense_blocks(points, among, size, most_rows)
@@ -164,19 +167,24 @@ def _stages(terms: Terms, X: Array, Y: Array, steps: int, power: float) -> list[
 
 
 def _conditioned(
-    training: Training, prior: Prior, Y: Array, block: Block, seed: int
+    training: Training, prior: Prior, Y: Array, block: Block, plan: Plan
 ) -> tuple[Process, float, float]:
     """The process for one pattern, with Σ yᵀC⁻¹y and log det C, each for an average row."""
     X, weights, targets = training.X, training.weights, Y[:, block.targets]
-    regions = cut_regions(prior.terms, X, block.rows, _FACTORED_ROWS, _REGION_ROWS)
-    solution = condition(prior.terms, X, regions, prior.noise.level / weights[None], targets)
-    coefs, whole = tuple(coef[0] for coef in solution.coefs), regions
-    if len(regions.rows) > 1:
-        whole, coefs = (
-            Regions.whole(block.rows),
-            (_by_lanczos(training, prior, targets, block, seed),),
-        )
-    process = Process(prior, X, weights, whole, coefs, regions)
+    rows, large = block.rows, len(block.rows) > EXACT_ROWS and has_detail(prior.terms)
+    regions = cut_regions(prior.terms, X, rows, _FACTORED_ROWS, _REGION_ROWS)
+    if large:
+        plan.runner.progress.start(f"fitting all {len(rows):,} rows", 2)
+    noises, runner = prior.noise.level / weights[None], plan.runner if large else None
+    solution = condition(prior.terms, X, regions, noises, targets, runner=runner)
+    centers, coef, detail = rows, solution.coefs[0][0], None
+    if large:
+        centers = draw_landmarks(rows, plan.seed)
+        own = X if len(rows) == len(X) else X[rows]
+        coef, detail, _ = fit_large(prior, X[centers], own, targets[rows], weights[rows], plan)
+    elif len(regions.rows) > 1:
+        coef = _by_lanczos(training, prior, targets, block, plan.seed)
+    process = Process(prior, X, weights, Regions.whole(centers), (coef,), regions, detail)
     return process, solution.squares.sum(), solution.log_determinant[0]
 
 

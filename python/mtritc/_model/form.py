@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from mtritc._model.terms import Terms, gram, gram_for_rows, has_function
 from mtritc._util.caching import PicklesFields
 from mtritc._util.exceptions import KernelOverflow
 from mtritc._util.types import Array
+
+if TYPE_CHECKING:
+    from mtritc._model.gp.regional_fit import RegionalFit
 
 _BATCH_CELLS = 1 << 21  # rows are taken in batches, so memory does not grow with their number
 _LEAST_BATCH = 192  # rows: a tile for each of two threads
@@ -101,12 +104,15 @@ class FittedForm:
     components: tuple[Component, ...]
     outputs: Scaling
     flat: bool = False  # predictions are a vector
+    detail: "RegionalFit | None" = None  # one more part of the sum: what landmarks miss
 
     def predict(self, X: Array) -> Array:
         """The targets, in the user's units."""
+        parts: list[Callable[[Array], Array]] = [*self.components]
+        parts += [self.detail] if self.detail else []
 
         def targets(rows: Array) -> Array:
-            return self.outputs.invert(reduce(np.add, (part(rows) for part in self.components)))
+            return self.outputs.invert(reduce(np.add, (part(rows) for part in parts)))
 
         predictions = self.in_batches(targets, X, len(self.outputs.mean))
         return predictions[:, 0] if self.flat else predictions

@@ -1,9 +1,9 @@
 """The call into the compiled solver: a path of penalties on one basis."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,9 +11,12 @@ from mtritc._core import core
 from mtritc._model.terms import Terms
 from mtritc._solve.training import Training
 from mtritc._util.memory import available_bytes
-from mtritc._util.types import Array, Indices
+from mtritc._util.progress import Progress
+from mtritc._util.types import Indices
 
-EXACT_ROWS = 60_000  # past this, an exact fit takes minutes, and "auto" turns to landmarks
+Sums: TypeAlias = tuple[Any, ...]  # over some rows, as core.partition_sums gives them
+
+EXACT_ROWS = 60_000  # past this, an exact fit takes minutes, and "auto" starts from landmarks
 
 # Up to these sizes the direct solver is the quicker. An iterative one needs a few hundred columns,
 # and twice that for many targets. With gaps in Y it must start again for each guess at them. One
@@ -125,22 +128,17 @@ def draw_landmarks(rows: int, options: Options) -> Indices:
     return np.sort(np.random.default_rng(options.seed).choice(rows, count, replace=False))
 
 
+def add_sums(*terms: Sums) -> Sums:
+    """Item by item."""
+    return tuple(sum(others, first) for first, *others in zip(*terms, strict=True))
+
+
 class Solved(NamedTuple):
     """A path's fits, and how they were made."""
 
     fits: list[core.Fit]
     solver: str
     centers: Indices | slice = slice(None)  # the training rows that each B has coefficients for
-
-    def coef(self) -> Array:
-        """Every fit's B side by side, so that one pass over the kernel serves them all."""
-        return np.hstack([fit.B for fit in self.fits])
-
-    def targets(self, latent: Array) -> Iterator[Array]:
-        """Each fit's targets, from the kernel times `coef()`."""
-        ends = np.cumsum([fit.U.shape[1] for fit in self.fits])
-        for fit, columns in zip(self.fits, np.split(latent, ends[:-1], axis=1), strict=True):
-            yield core.row_products(columns, fit.U) + fit.intercept
 
 
 class PathSolver:
@@ -175,7 +173,7 @@ class PathSolver:
         penalties: Sequence[Penalty],
         graphs: Graphs,
         options: Options,
-        progress: Callable[[int], object] | None = None,
+        progress: Progress | None = None,
     ) -> Solved:
         """One fit for each penalty. The weakest sets the cost, and the others are nearly free."""
         Y = self.training.Y
@@ -183,6 +181,8 @@ class PathSolver:
         gaps = bool(np.isnan(Y).any())
         solver = choose_solver(options, len(Y), Y.shape[1], gaps, self._memory, one_ridge)
         landmarks = tuple(draw_landmarks(len(Y), options).tolist()) if solver == "nystrom" else ()
+        if landmarks and progress:
+            progress.start("landmarks", len(Y))
         if landmarks not in self._workspaces:
             self._workspaces = {landmarks: core.Workspace(self._gram, self._memory, landmarks)}
         fits = core.fit_path(

@@ -11,6 +11,6 @@ def refuse_dask(who: str, *inputs: object) -> None:
     if is_dask(*inputs):
         raise TypeError(
             f"{who} needs all the rows in memory, but was given a Dask collection. Call its "
-            ".compute() if it fits there. MTRITC, MKRR, OKL, MMR, MSLR and their searches fit on "
-            "Dask as it is."
+            ".compute() if it fits there. AutoMTR fits on Dask as it is, and so do MTRITC, MKRR, "
+            "OKL, MMR, MSLR and their searches."
         )

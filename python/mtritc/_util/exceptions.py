@@ -9,6 +9,10 @@ class ConstantFitWarning(UserWarning):
     """The model predicts a constant, although the targets vary."""
 
 
+class TooManyRows(MemoryError):
+    """It says how many would fit."""
+
+
 class KernelOverflow(ValueError):
     """Its one argument is the position of the row."""
 

@@ -96,13 +96,13 @@ def fit(
         raise BadParameter("Give 2 or more, or 0.", param_hint="--folds")
     roles = _roles(targets, last, ids, ignore, categories, group, time, weights)
     model = o.model_name(model, "--model")
-    if effort != o.EffortLevel.normal and (model != "auto" or scheduler is not None):
-        raise BadParameter("It is for the model auto, without --scheduler.", param_hint="--effort")
+    if effort != o.EffortLevel.normal and model != "auto":
+        raise BadParameter("It is for the model auto.", param_hint="--effort")
     check_output(output, "model", data)
     if scheduler is not None:
         from mtritc.cli import _cluster
 
-        _cluster.run(scheduler, data, roles, model, seed, output)
+        _cluster.run(scheduler, data, roles, model, seed, effort.value, output)
         return
     source = _source(data, sheet, encoding, decimal, dates, missing, limits, drop_uncertainty)
     examples = _read(source, roles)

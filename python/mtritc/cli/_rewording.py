@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from sklearn.exceptions import ConvergenceWarning
 
 from mtritc._frames.cells import TableWarning
-from mtritc._util.exceptions import ApproximationWarning, ConstantFitWarning
+from mtritc._util.exceptions import ApproximationWarning, ConstantFitWarning, TooManyRows
 
 _MEANINGS: dict[type[Warning], str] = {
     ConvergenceWarning: (
@@ -23,12 +23,15 @@ _MEANINGS: dict[type[Warning], str] = {
 
 
 @contextmanager
-def reworded(subject: str) -> Iterator[None]:
+def reworded(subject: str, table_notes: bool = False) -> Iterator[None]:
     """The block's warnings, and its lack of memory, become sentences that start with `subject`."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("ignore", TableWarning)  # the summary of the table has said it all
+        if not table_notes:  # the summary of the table has said it all
+            warnings.simplefilter("ignore", TableWarning)
         try:
             yield
+        except TooManyRows:
+            raise
         except MemoryError:
             raise MemoryError(f"{subject} needs more than is free. Use fewer rows.") from None
     for warning in caught:

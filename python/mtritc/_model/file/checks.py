@@ -15,11 +15,13 @@ from mtritc._model.auto.normal import Normal
 from mtritc._model.file.contents import Contents, Encoded
 from mtritc._model.form import FittedForm
 from mtritc._model.format1.intervals import Calibration
+from mtritc._model.gp.feature_map import FeatureMap
 from mtritc._model.gp.form import ProcessForm
 from mtritc._model.gp.prior import Prior
 from mtritc._model.gp.process import Process
+from mtritc._model.gp.regional_fit import RegionalFit
 from mtritc._model.gp.regions import Regions
-from mtritc._model.terms import evaluate
+from mtritc._model.terms import Terms, evaluate
 from mtritc._util.types import Array, Indices
 
 _MOST_FACTORED_ROWS = 12_000  # twice what a fit leaves in one region, and a factor of about 1 GB
@@ -37,6 +39,8 @@ def check_contents(model: Contents) -> None:
         row = np.zeros_like(form.inputs.apply(np.zeros((1, columns))))
         if isinstance(form, FittedForm):
             _require({part(row).size for part in form.components} == {targets}, "targets")
+            if form.detail is not None:
+                _check_fit(form.detail, row, targets)
         elif isinstance(form, ProcessForm):
             scaling = form.inputs.scaling if isinstance(form.inputs, Encoded) else form.inputs
             _shaped("features", row[0].shape, *vars(scaling).values())
@@ -68,25 +72,36 @@ def _check_processes(form: ProcessForm, row: Array) -> None:
 
 
 def _check_process(process: Process, row: Array, outputs: int) -> None:
-    _check_prior(process.prior, row)
-    rows, width = len(process.weights), process.prior.feature_map.width
-    _shaped("training rows", (rows, row.size), process.rows)
-    _require((process.weights > 0).all(), "weights")
-    _check_regions(process.regions, rows, width)
-    _check_regions(process.variance_regions, rows, width)
+    prior, rows = process.prior, len(process.weights)
+    _check_prior(prior, row)
+    _check_fit(process.fit, row, outputs)
+    if process.detail is not None:
+        _check_fit(process.detail, row, outputs)
+    _require(len(process.rows) == rows and (process.weights > 0).all(), "weights")
+    _check_regions(process.variance_regions, rows, prior.feature_map.width)
     _require(max(map(len, process.variance_regions.rows)) <= _MOST_FACTORED_ROWS, "regions")
-    expected = [(len(own), outputs) for own in process.regions.rows]
-    _require([coef.shape for coef in process.coefs] == expected, "coefficients")
+
+
+def _check_fit(fit: RegionalFit, row: Array, outputs: int) -> None:
+    _check_kernel(fit.feature_map, fit.terms, row)
+    _shaped("training rows", (len(fit.rows), row.size), fit.rows)
+    _check_regions(fit.regions, len(fit.rows), fit.feature_map.width)
+    expected = [(len(own), outputs) for own in fit.regions.rows]
+    _require([coef.shape for coef in fit.coefs] == expected, "coefficients")
 
 
 def _check_prior(prior: Prior, row: Array) -> None:
-    _require(prior.feature_map.inputs == row.size, "feature maps")
-    mapped = prior.feature_map.apply(row)
-    _shaped("feature maps", (1, prior.feature_map.width), mapped)
-    evaluate(prior.terms, mapped)
+    _check_kernel(prior.feature_map, prior.terms, row)
     noise = prior.noise
-    _below("noises", mapped.size, noise.features)
+    _below("noises", prior.feature_map.width, noise.features)
     _require(noise.level >= 0 and len(noise.slopes) == len(noise.features), "noises")
+
+
+def _check_kernel(feature_map: FeatureMap, terms: Terms, row: Array) -> None:
+    _require(feature_map.inputs == row.size, "feature maps")
+    mapped = feature_map.apply(row)
+    _shaped("feature maps", (1, feature_map.width), mapped)
+    evaluate(terms, mapped)
 
 
 def _check_regions(regions: Regions, rows: int, width: int) -> None:

@@ -29,6 +29,7 @@ class Arrays:
     def __init__(self, content: memoryview | None = None) -> None:
         self.parts = [] if content is None else [content]
         self._written: dict[object, list[tuple[int, memoryview]]] = {}
+        self._length = 0
         self._read: dict[str, NDArray[Any]] = {}
         self._unread = 0 if content is None else len(content)
 
@@ -39,7 +40,7 @@ class Arrays:
         alike = self._written.setdefault((dtype, array.shape, order, bytes(content[:64])), [])
         offset = next((at for at, part in alike if np.array_equal(part, content)), None)
         if offset is None:
-            offset = sum(map(len, self.parts))
+            offset, self._length = self._length, self._length + len(content)
             alike.append((offset, content))
             self.parts.append(content)
         return {"dtype": dtype, "shape": array.shape, "order": order, "offset": offset}

@@ -26,27 +26,41 @@ from mtritc._model.gp.feature_map import Dense, FeatureMap, Warp
 from mtritc._model.gp.form import Directions, Member, ProcessForm
 from mtritc._model.gp.prior import Noise, Prior
 from mtritc._model.gp.process import Process
+from mtritc._model.gp.regional_fit import RegionalFit
 from mtritc._model.gp.regions import Regions
 
 _LAYER = either(
     warp=record(Warp, first=INTEGER, knots=MATRIX, means=MATRIX, parameters=MATRIX),
     dense=record(Dense, first=INTEGER, parameters=MATRIX, rectified=BOOLEAN),
 )
+_FEATURE_MAP = record(FeatureMap, inputs=INTEGER, layers=many(_LAYER))
 _PRIOR = record(
     Prior,
-    feature_map=record(FeatureMap, inputs=INTEGER, layers=many(_LAYER)),
+    feature_map=_FEATURE_MAP,
     kernel=("terms", KERNEL),
     noise=record(Noise, level=NUMBER, features=many(INTEGER), slopes=many(NUMBER)),
 )
 _REGIONS = record(Regions, rows=many(INDICES), features=many(INTEGER), cuts=MATRIX)
+DETAIL = optional(
+    record(
+        RegionalFit,
+        feature_map=_FEATURE_MAP,
+        kernel=("terms", KERNEL),
+        rows=MATRIX,
+        regions=_REGIONS,
+        coefficients=("coefs", many(MATRIX)),
+    )
+)
 _PROCESS = record(
     Process,
+    rare=["detail"],
     prior=_PRIOR,
     rows=MATRIX,
     weights=VECTOR,
     regions=_REGIONS,
     coefficients=("coefs", many(MATRIX)),
     variance_regions=_REGIONS,
+    detail=DETAIL,
 )
 
 

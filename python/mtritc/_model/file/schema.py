@@ -20,7 +20,7 @@ from mtritc._model.file.container import Arrays, ModelFileError
 from mtritc._model.file.contents import Contents
 from mtritc._model.file.kernels import INPUTS, KERNEL, SCALING
 from mtritc._model.file.migration import from_format1
-from mtritc._model.file.processes import AUTO_FORM, PROCESS_FORM
+from mtritc._model.file.processes import AUTO_FORM, DETAIL, PROCESS_FORM
 from mtritc._model.form import Component, FittedForm
 from mtritc._model.format1.intervals import Calibration
 
@@ -35,10 +35,12 @@ _COMPONENT = record(
 )
 _EXPANSION = record(
     FittedForm,
+    rare=["detail"],
     inputs=INPUTS,
     components=many(_COMPONENT),
     outputs=SCALING,
     vector=("flat", BOOLEAN),
+    detail=DETAIL,
 )
 _INTERVALS = record(
     Calibration,

@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from mtritc._core import core
-from mtritc._model.form import Component
 from mtritc._model.gp.prior import Prior
+from mtritc._model.gp.regional_fit import RegionalFit
 from mtritc._model.gp.regions import Regions
-from mtritc._model.terms import Term, Terms, diagonal, evaluate, gram, gram_for_rows, has_function
+from mtritc._model.terms import diagonal, evaluate, gram, gram_for_rows, has_function
 from mtritc._util.caching import PicklesFields
-from mtritc._util.types import Array
+from mtritc._util.types import Array, Indices
 
 _KEPT_BYTES = 2e8  # of factors. Past this, a region's is built again for each call that needs it.
+_STEP = 1e-5  # of a central difference, in deviations of the feature
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +27,11 @@ class Process(PicklesFields):
     regions: Regions
     coefs: tuple[Array, ...]  # for each region, C⁻¹Y on its rows
     variance_regions: Regions  # smaller ones, since a variance costs the square of their size
+    detail: RegionalFit | None = None  # what the mean misses, if its one region is of landmarks
 
     def mean(self, X: Array) -> Array:
         """Rows × outputs."""
-        Z = self.prior.feature_map.apply(X)
-        result = np.zeros((len(X), self.coefs[0].shape[1]))
-        for region, rows, shares in self.regions.route(Z):
-            result[rows] += shares[:, None] * self._expansions[region](Z[rows])
-        return result
+        return self.fit(X) if self.detail is None else self.fit(X) + self.detail(X)
 
     def variance(self, X: Array) -> Array:
         """Of a new measurement at each row, for every output alike."""
@@ -70,7 +68,19 @@ class Process(PicklesFields):
         if any(factor.metric == "table" for term in self.prior.terms for factor in term.factors):
             raise ValueError("A Custom or Precomputed kernel has no gradient.")
         flat = core.gp.expansion_gradient(*self._whole, coef, X)
-        return flat.reshape(len(X), coef.shape[1], X.shape[1])
+        slopes = flat.reshape(len(X), coef.shape[1], X.shape[1])
+        if self.detail is not None:  # whose gates have slopes too
+            for feature in np.flatnonzero(self._steps):
+                step = np.where(np.arange(X.shape[1]) == feature, self._steps, 0)
+                rise = self.detail(X + step) - self.detail(X - step)
+                slopes[:, :, feature] += rise / (2 * step[feature])
+        return slopes
+
+    @cached_property
+    def fit(self) -> RegionalFit:
+        """The mean, without its detail."""
+        prior = self.prior
+        return RegionalFit(prior.feature_map, prior.terms, self.rows, self.regions, self.coefs)
 
     def _posterior(self, region: int, Z: Array) -> tuple[core.gp.Posterior, core.Gram, Array]:
         """The region's factor, its kernel, and Z as that kernel takes it."""
@@ -78,55 +88,28 @@ class Process(PicklesFields):
         if region in self._factors:
             posterior, kernel = self._factors[region]
         else:
-            centers = self._centers[rows]
+            centers = self._centers(rows)
             kernel = gram(terms, centers)
             posterior = core.gp.Posterior(kernel, self.prior.noise(centers) / self.weights[rows])
             if len(self._factors) * 4 * len(rows) ** 2 < _KEPT_BYTES:
                 self._factors[region] = posterior, kernel
         if has_function(terms):
-            kernel, Z = gram_for_rows(terms, self._centers[rows], Z)
+            kernel, Z = gram_for_rows(terms, self._centers(rows), Z)
         return posterior, kernel, Z
 
-    @cached_property
-    def _centers(self) -> Array:
-        return self.prior.feature_map.apply(self.rows)
+    def _centers(self, rows: Indices) -> Array:
+        return self.prior.feature_map.apply(self.rows[rows])
 
     @cached_property
-    def _expansions(self) -> list["_Expansion"]:
-        pairs = zip(self.regions.rows, self.coefs, strict=True)
-        return [_Expansion(self.prior.terms, self._centers[rows], coef) for rows, coef in pairs]
+    def _steps(self) -> Array:
+        return _STEP * self.rows.std(axis=0)
 
     @cached_property
     def _whole(self) -> tuple[core.Gram, Array]:
         """The kernel on the one region's rows, and those rows."""
-        centers = self._centers[self.regions.rows[0]]
+        centers = self._centers(self.regions.rows[0])
         return gram(self.prior.terms, centers), centers
 
     @cached_property
     def _factors(self) -> dict[int, tuple[core.gp.Posterior, core.Gram]]:
         return {}
-
-
-class _Expansion:
-    """k(Z, centers) · coef. A linear term's sum over the centres is a plane, taken once."""
-
-    def __init__(self, terms: Terms, centers: Array, coef: Array) -> None:
-        curved = tuple(term for term in terms if not _is_linear(term))
-        self._curved = Component(curved, centers, coef) if curved else None
-        self._slopes, self._offsets = np.zeros((coef.shape[1], centers.shape[1])), 0 * coef[0]
-        self._has_plane = len(curved) < len(terms)
-        for term in filter(_is_linear, terms):
-            (factor,), features = term.factors, list(term.factors[0].features)
-            gains = term.weight * factor.gamma * np.square(factor.scales or 1.0)
-            sums = core.row_products(coef.T, centers[:, features].T)
-            np.add.at(self._slopes.T, features, (gains * sums).T)
-            self._offsets += term.weight * factor.coef0 * coef.sum(axis=0)
-
-    def __call__(self, Z: Array) -> Array:
-        plane = core.row_products(Z, self._slopes) if self._has_plane else 0
-        return (self._curved.latent(Z) if self._curved else 0) + plane + self._offsets
-
-
-def _is_linear(term: Term) -> bool:
-    first, *others = term.factors
-    return not others and (first.metric, first.profile, first.degree) == ("dot", "polynomial", 1)
