@@ -14,13 +14,13 @@ from mtritc._util.memory import available_bytes
 from mtritc._util.types import Array, Indices
 
 # A fit's peak, in bytes for each row and for each of its cells in X and y.
-_ROW_BYTES, _CELL_BYTES = 500, 100
+_ROW_BYTES, _CELL_BYTES = {"quick": 500, "normal": 2500}, 100
 _SURELY_FITS = 1e8  # for less, asking the system would take longer than it is worth
 
 
-def check_room(rows: int, columns: int) -> None:
+def check_room(effort: str, rows: int, columns: int) -> None:
     """Refuses a table whose model this process could not hold. `columns` counts the targets too."""
-    each = _ROW_BYTES + _CELL_BYTES * columns
+    each = _ROW_BYTES[effort] + _CELL_BYTES * columns
     if rows * each > _SURELY_FITS and rows * each > (room := available_bytes()):
         raise TooManyRows(
             f"AutoMTR keeps its training rows, and fitting {rows:,} rows of {columns} columns "
@@ -40,7 +40,6 @@ def read_table(
         estimator, np.zeros((len(cells), 1)), y, sample_weight, missing_targets=True
     )
     check_fit_table(estimator, X, y=y, sample_weight=sample_weight, groups=groups, time=time)
-    check_room(len(cells), cells.shape[1] + data.Y.shape[1])
     estimator.target_names_ = data.target_names
     rows = np.flatnonzero((data.weights > 0) & ~np.isnan(data.Y).all(axis=1))
     if len(rows) < 2:

@@ -28,6 +28,8 @@ TIME_STEPS, TIME_FOLDS = 8, 4  # with a time: the runs of rows, and the latest t
 
 # Replicates: so many units, whose targets vary within them by less than this share.
 LEAST_REPLICATED, REPLICATE_SCATTER = 8, 0.01
+# A large table has none if, in four blocks of 5,000 rows, this share are samples of their own.
+SCREENED_BLOCKS, NEARLY_ALL = (5000, 4), 0.995
 MOST_LAYERS = 3  # rows of each that a kernel is learned on
 
 # Targets.

@@ -115,8 +115,9 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
             from mtritc._dask.gather import gather  # Dask is optional
             from mtritc._dask.workers import cluster_map
 
-            arguments, workers = gather(arguments, check_room), cluster_map()
+            arguments, workers = gather(arguments, partial(check_room, self.effort)), cluster_map()
         table, schema = read_table(self, **arguments)
+        check_room(self.effort, len(table.Y), table.cells.shape[1] + table.Y.shape[1])
         earlier = getattr(self, "_lessons", None) if self.warm_start else None
         with serial_blas(), progress_bar(self.verbose, "AutoMTR", " fits") as progress:
             runner = Runner(progress, workers)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mtritc._auto import constants
+from mtritc._gp.cutting import some_blocks
 from mtritc._gp.directions import principal_directions, related_families
 from mtritc._model.auto.features import Features
 from mtritc._model.auto.normal import Normal
@@ -129,8 +130,14 @@ def _units(X: Array, table: Table) -> Indices:
     """The user's groups, or else the replicates that the rows themselves show."""
     if table.groups is not None and table.groups.min() < table.groups.max():
         return table.groups
+    every = np.arange(len(X))
+    if len(X) > constants.WHOLE_ROWS:  # replicates lie together, so some blocks would show them
+        size, count = constants.SCREENED_BLOCKS
+        rows = np.concatenate(some_blocks(X, every, size, count, np.random.default_rng(0)))
+        if replicate_groups(X[rows], table.Y[rows]).max() > constants.NEARLY_ALL * len(rows):
+            return every
     units = replicate_groups(X, table.Y)
-    return units if units.max() > 0 else np.arange(len(X))
+    return units if units.max() > 0 else every
 
 
 def _latent(Y: Array) -> tuple[Array, Directions | None, Indices]:
