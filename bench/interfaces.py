@@ -1,6 +1,6 @@
 """Every estimator and file operation beside a peer, on generated shapes that nothing was tuned to.
 
-Usage: python bench/interfaces.py [fits | large | uses | growth ...]
+Usage: python bench/interfaces.py [fits | uses | growth ...]
 """
 
 import pickle
@@ -16,16 +16,11 @@ import pandas as pd
 from sklearn import svm
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import MultiTaskLasso, Ridge
+from sklearn.linear_model import MultiTaskLasso
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
 
 import mtritc as m
-from mtritc.cli.tables.examples import read_examples
-from mtritc.cli.tables.files import Source
-from mtritc.cli.tables.roles import Roles
 from speed_cases import generated
 from timing import duration, header, measure, row, versus
 
@@ -46,17 +41,12 @@ def race(ours, peer, shape: tuple[int, int, int], note: str = "", change=lambda 
     runs = [measure(partial(clone(model).fit, X, y), 0.2) for model in (ours, peer)]
     residuals = [run.result.predict(X_test).reshape(Y_test.shape) - Y_test for run in runs]
     errors = " / ".join(f"{np.sqrt(np.mean(np.square(r))):.3f}" for r in residuals)
-    peer_name = "Nystroem + Ridge" if hasattr(peer, "steps") else type(peer).__name__
     name = ", ".join(filter(None, [f"`{type(ours).__name__}`", note]))
-    row(name, shown(shape), peer_name, *versus(*runs), errors)
-
-
-def race_header() -> None:
-    header("fit", "N × d × Q", "peer", "ours", "the peer's", "ratio", "RMSE")
+    row(name, shown(shape), type(peer).__name__, *versus(*runs), errors)
 
 
 def fits() -> None:
-    race_header()
+    header("fit", "N × d × Q", "peer", "ours", "the peer's", "ratio", "RMSE")
     usual = 3000, 20, 4
     race(m.MTRITC(), RIDGE, usual, "float32", lambda A: A.astype("f4"))
     race(m.MTRITC(), RIDGE, usual, "DataFrames", pd.DataFrame)
@@ -77,14 +67,7 @@ def fits() -> None:
         race(m.MTRITCCV(), RIDGE_GRID, (rows, 20, 4))
     for shape in ((30, 20, 4), (1500, 20, 4), (300, 3000, 3), (500, 20, 200)):
         race(m.AutoMTR(), FOREST, shape)
-
-
-def large() -> None:
-    race_header()
-    shape = 100_000, 20, 4
-    landmarks = make_pipeline(Nystroem(gamma=1 / 20, n_components=2000, random_state=0), Ridge())
-    race(m.MTRITC(solver="nystrom"), landmarks, shape, "2,000 landmarks")
-    race(m.AutoMTR(), FOREST, shape)
+        race(m.AutoMTR(effort="quick"), FOREST, shape, "quick")
 
 
 def uses() -> None:
@@ -103,7 +86,7 @@ def uses() -> None:
     compare("`MKRR.predict`, 1,000 rows of 1,000 targets", "KernelRidge", *calls)
 
     with tempfile.TemporaryDirectory() as folder:
-        model, dump, table = (Path(folder, name) for name in ("model", "dump", "table.csv"))
+        model, dump = (Path(folder, name) for name in ("model", "dump"))
         X, Y, *_ = generated(3000, 100, 8)
         pairs = [
             ("MTRITC", m.MTRITC().fit(X, Y), clone(RIDGE).fit(X, Y)),
@@ -117,12 +100,6 @@ def uses() -> None:
             )
             read = partial(m.load, model)
             compare(f"`load` {name}", rival, read, lambda: pickle.loads(dump.read_bytes()))
-
-        pd.DataFrame(generated(100_000, 20, 1)[0].round(5)).add_prefix("x").to_csv(
-            table, index=False
-        )
-        read = partial(read_examples, Source(table), Roles(["x0"]))
-        compare("read a CSV file, 100,000 × 20", "pandas", read, partial(pd.read_csv, table))
 
     codes = "from mtritc import MTRITC", "from sklearn.kernel_ridge import KernelRidge"
     runs = (partial(subprocess.check_call, [sys.executable, "-c", code]) for code in codes)
@@ -153,6 +130,6 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (fits, large, uses, growth)}
+    tables = {table.__name__: table for table in (fits, uses, growth)}
     for name in sys.argv[1:] or tables:
         tables[name]()

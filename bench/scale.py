@@ -17,11 +17,12 @@ from sklearn import config_context
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 
-from mtritc import MKRR, MTRITC, ops
+from mtritc import MKRR, MTRITC, AutoMTR, ops
 from real_data import standardized_split
-from timing import Measured, duration, header, measure, row
+from timing import Measured, duration, header, measure, once, row
 
 NO_GRAPHS = {"lambda3": 0.0, "lambda4": 0.0}
 EXACT = [("gas_turbine", 36_733, 2 * 10**9), ("sgemm", 50_000, None)]  # with a cap in bytes
@@ -33,7 +34,7 @@ def _whole_process(
     if cap is not None:
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
     before = psutil.Process().memory_info().rss / 1e6
-    found = measure(lambda: fit(*arguments), budget=0.3)
+    found = once(fit, *arguments)
     return Measured(found.seconds, before + found.megabytes, found.result)
 
 
@@ -62,6 +63,7 @@ def peer() -> None:
     settings = {"lambda1": 1.0, "gamma": 1 / 28, "solver": "nystrom"}
     fits = {
         "MTRITC, no graphs": alone(MTRITC(**settings, **NO_GRAPHS).fit, X, Y),
+        "MKRR": alone(MKRR(1e-3, gamma=1 / 28, solver="nystrom").fit, X, Y),
         "MTRITC, both graphs": alone(MTRITC(**settings).fit, X, Y),
     }
     theirs = alone(_fit_peer, fits["MTRITC, no graphs"].result.centers_, X, Y)
@@ -69,13 +71,6 @@ def peer() -> None:
     for name, found in (fits | {"Nystroem + Ridge": theirs}).items():
         error = rmse(found.result, *test)
         row(name, *cost(found), f"{theirs.seconds / found.seconds:.2f}×", f"{error:.6f}")
-
-
-def intercept() -> None:
-    """The peer's model on the same landmarks, but with the targets' mean for its intercept."""
-    X, Y, *test = standardized_split("sgemm", 220_000, 21_600)
-    model = MKRR(1e-3, gamma=1 / 28, solver="nystrom").fit(X, Y)
-    print(f"held-out RMSE of ridge without a fitted intercept: {rmse(model, *test):.6f}")
 
 
 def _kernel_times(X: np.ndarray, V: np.ndarray) -> np.ndarray:
@@ -116,34 +111,59 @@ def exact(cases: Sequence[tuple[str, int, int | None]] = EXACT) -> None:
         row(name, f"{rows:,}", limit, model.solver_, *cost(found), *checks)
 
 
+def more_rows() -> None:
+    """Each model's defaults on ever more rows, with the same ones held out."""
+    header("data", "rows", "`MTRITC()`", "solver", "time", "`AutoMTR()`", "time")
+    sizes = {"gas_turbine": (10, 20, 35), "sgemm": (10, 20, 35, 70, 200)}
+    for name, thousands in sizes.items():
+        X, Y, *test = standardized_split(name, 1000 * thousands[-1], 20_000)
+        for rows in (1000 * count for count in thousands):
+            plain, auto = (once(model.fit, X[:rows], Y[:rows]) for model in (MTRITC(), AutoMTR()))
+            errors = [f"{rmse(found.result, *test):.4f}" for found in (plain, auto)]
+            first = errors[0], plain.result.solver_, duration(plain.seconds)
+            row(name, f"{rows:,}", *first, errors[1], duration(auto.seconds))
+
+
 def generated(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Eight features, and four smooth targets with noise of deviation 0.1."""
-    rng, mixing = np.random.default_rng(seed), np.random.default_rng(0).normal(size=(8, 4))
-    X = rng.random((rows, 8))
-    return X, np.sin(X @ mixing) + 0.1 * rng.normal(size=(rows, 4))
+    """15 features, and four targets of deviation about 1, with noise of 0.3: Friedman's function, a
+    wave along an oblique direction, one with a kink and a step, and a bump."""
+    random, direction = np.random.default_rng(seed), np.random.default_rng(0).normal(size=15)
+    x = random.random((15, rows))
+    targets = [
+        (10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]) / 5,
+        (np.sin(1.5 * direction @ (x - 0.5)) + x[5] * x[6]) / 0.7,
+        (np.abs(x[7] - x[8]) + np.sin(6 * x[9]) * x[10] + 0.5 * (x[11] > 0.5)) / 0.5,
+        (np.exp(-4 * np.sum((x[10:] - 0.5) ** 2, axis=0)) + 0.1 * x[0]) / 0.15,
+    ]
+    return x.T.copy(), np.column_stack(targets) + 0.3 * random.normal(size=(rows, 4))
 
 
-def growth() -> None:
-    """Ten times the rows, on 500 landmarks."""
-    header("graphs", "rows", "data", "time", "peak memory", "growth in time", "held-out RMSE")
-    for label, graphs in (("none", NO_GRAPHS), ("both", {})):
-        model, first = MTRITC(solver="nystrom", n_landmarks=500, **graphs), 0.0
-        for rows in (200_000, 2_000_000):
-            X, Y = generated(rows, 1)
-            found = alone(model.fit, X, Y)
-            first = first or found.seconds
-            size, error = (X.nbytes + Y.nbytes) / 1e9, rmse(found.result, *generated(10_000, 2))
-            times = f"{found.seconds / first:.1f}×"
-            row(label, f"{rows:,}", f"{size:.2f} GB", *cost(found), times, f"{error:.4f}")
+def _fit_catboost(X: np.ndarray, Y: np.ndarray) -> Any:
+    from catboost import CatBoostRegressor
+
+    return MultiOutputRegressor(CatBoostRegressor(verbose=0, allow_writing_files=False)).fit(X, Y)
+
+
+def million() -> None:
+    """AutoMTR at quick effort, beside CatBoost's defaults for each target."""
+    header("model", "rows", "time", "peak memory", "held-out RMSE of each target", "of all")
+    new, truth = generated(20_000, 2)
+    quick = "`AutoMTR`", AutoMTR(effort="quick").fit
+    for name, fit, rows in ((*quick, 10**5), (*quick, 10**6), ("CatBoost", _fit_catboost, 10**6)):
+        found = alone(fit, *generated(rows, 1))
+        squares = np.mean((found.result.predict(new) - truth) ** 2, axis=0)
+        each = ", ".join(f"{error:.4f}" for error in np.sqrt(squares))
+        row(name, f"{rows:,}", *cost(found), each, f"{np.sqrt(squares.mean()):.4f}")
 
 
 def solvers() -> None:
     """MTRITC's defaults on sgemm. The memory is that above the data."""
     header("solver", "rows", "time", "added memory", "held-out RMSE")
     sizes = {
-        "direct": (1000, 2000, 4000),
+        "direct": (1000, 4000),
         "lanczos": (1000, 4000, 16_000),
-        "nystrom": (4000, 16_000),
+        "regions": (16_000,),
+        "nystrom": (16_000,),
     }
     for solver, counts in sizes.items():
         for rows in counts:
@@ -162,6 +182,7 @@ def landmarks() -> None:
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (peer, intercept, exact, growth, solvers, landmarks)}
+    every = more_rows, million, solvers, peer, exact, landmarks
+    cases = {case.__name__: case for case in every}
     for name in sys.argv[1:] or cases:
         cases[name]()

@@ -1,6 +1,7 @@
-"""A fit on a Dask cluster of this machine, against the same fit in one process."""
+"""Fits on a Dask cluster of this machine: python bench/scale_cluster.py [landmarks] [auto]"""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +10,19 @@ import dask.array as da
 import numpy as np
 import psutil
 from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_limits
 
-from mtritc import MTRITC
-from timing import _status, duration, header, measure, row
+from mtritc import MTRITC, AutoMTR
+from scale import generated, rmse
+from timing import _status, duration, header, measure, once, row
 
 ROWS, FEATURES, PARTITION, LIMIT = 1_250_000, 64, 25_000, 600_000_000
 
 
 @contextmanager
-def local_cluster(memory_limit: int) -> Iterator[Client]:
-    """A client of two worker processes with one thread each, on loopback."""
-    workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": memory_limit}
+def local_cluster(memory_limit: int, count: int = 2) -> Iterator[Client]:
+    """A client of worker processes with one thread each, on loopback."""
+    workers = {"n_workers": count, "threads_per_worker": 1, "memory_limit": memory_limit}
     with (
         LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster,
         Client(cluster) as client,
@@ -27,7 +30,8 @@ def local_cluster(memory_limit: int) -> Iterator[Client]:
         yield client
 
 
-def main() -> None:
+def landmarks() -> None:
+    """MTRITC, on more data than a worker can hold."""
     X = da.random.default_rng(0).random((ROWS, FEATURES), chunks=(PARTITION, -1))
     Y = da.sin(3 * X[:, :4] + X[:, 4:8])
     new = np.random.default_rng(1).random((1000, FEATURES))
@@ -55,5 +59,27 @@ def main() -> None:
         row(label, *cells, f"{np.abs(predicted - model.predict(new)).max():.1e}")
 
 
+def auto(rows: int = 400_000) -> None:
+    """AutoMTR at quick effort. Each process has one thread, the client too."""
+    (X, Y), test = generated(rows, 1), generated(20_000, 2)
+    lazy, model = [da.from_array(A, (50_000, -1)) for A in (X, Y)], AutoMTR(effort="quick")
+    found = once(model.fit, X, Y)
+    expected, seconds = model.predict(test[0]), found.seconds
+    header("where", "time", "workers replaced", "held-out RMSE", "largest difference")
+    row("in memory, on two threads", duration(seconds), "", f"{rmse(model, *test):.4f}", "")
+    for label, count in (("one worker", 1), ("two workers", 2), ("two workers, one killed", 2)):
+        with local_cluster(4 * 10**9, count) as client, threadpool_limits(1):
+            client.run(lambda: AutoMTR())  # the workers import the package
+            workers = set(client.run(os.getpid).values())
+            if "killed" in label:
+                threading.Timer(0.7 * seconds, psutil.Process(min(workers)).kill).start()
+            found = once(model.fit, *lazy)
+            replaced = len(workers - set(client.run(os.getpid).values()))
+        difference = f"{np.abs(model.predict(test[0]) - expected).max():.1e}"
+        row(label, duration(found.seconds), replaced, f"{rmse(model, *test):.4f}", difference)
+
+
 if __name__ == "__main__":
-    main()
+    cases = {case.__name__: case for case in (landmarks, auto)}
+    for name in sys.argv[1:] or cases:
+        cases[name]()

@@ -1,4 +1,4 @@
-"""Time and peak memory of a call, and a Markdown table of the results."""
+"""Time and peak memory of a call, and a Markdown table of the results. Linux only."""
 
 import gc
 import re
@@ -25,19 +25,24 @@ def _status(field: str) -> float:
     return int(kilobytes[0]) * 1024 / 1e6
 
 
-def measure(call: Callable[[], Any], budget: float = 1.0) -> Measured:
-    """Repeats `call` for about `budget` seconds, and twice unless it is long. Linux only."""
+def measure(call: Callable[[], Any], budget: float = 1.0, least: int = 2) -> Measured:
+    """Repeats `call` for about `budget` seconds, and `least` times unless it is long."""
     gc.collect()
     time.sleep(0.2)  # the last caller's idle threads stop spinning
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = _status("VmRSS"), [], 0.0
-    while sum(times) < budget or (len(times) < 2 and times[0] < _LONG_SECONDS):
+    while sum(times) < budget or (len(times) < least and sum(times) < _LONG_SECONDS):
         result = None
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
         peak = peak or _status("VmHWM")
     return Measured(min(times), peak - before, result)
+
+
+def once(function: Callable[..., Any], *arguments: Any) -> Measured:
+    """One call."""
+    return measure(lambda: function(*arguments), 0, 1)
 
 
 def duration(seconds: float) -> str:

@@ -16,6 +16,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mtritc
+from mtritc._auto import constants
 from mtritc._dask.workers import cluster_map
 from mtritc._util.progress import Progress
 from scale_cluster import local_cluster
@@ -100,7 +101,11 @@ def client():
 
 @pytest.mark.slow
 def test_the_workers_give_the_same_model_even_if_one_is_killed(client, monkeypatch):
-    rows, targets = table(5000)
+    limits = {"WHOLE_ROWS": 3000, "RACED_ROWS": {"quick": 2600}, "MEDIUM_ROWS": 2500}
+    for name, value in limits.items():
+        monkeypatch.setattr(constants, name, value)
+        client.run(exec, f"from mtritc._auto import constants; constants.{name} = {value}", {})
+    rows, targets = table(4000)
     expected = auto().fit(rows, targets).predict(X)
     before, start = set(client.run(os.getpid).values()), Progress.__call__
 

@@ -21,9 +21,15 @@ def small_limits(monkeypatch):
         path: {"EXACT_ROWS": 900, "_DIRECT_ROWS_WITH_GAPS": 900},
         plain: {"EXACT_ROWS": 900, "_FACTORED_ROWS": 500, "_REGION_ROWS": 300},
         large: {"_LANDMARKS": 40, "_CHUNK_ROWS": 700},
-        detail: {"_LEAST_REGION": 300, "_MOST_REGION": 300, "_BLOCKS": 6, "_BLOCK_ROWS": 200},
+        detail: {
+            "_LEAST_REGION": 300,
+            "_MOST_REGION": 300,
+            "_LEARNING_BLOCKS": (6, 200),
+            "_TESTING_BLOCKS": (5, 300),
+        },
         constants: {
             "EXACT_ROWS": 600,
+            "REGION_ROWS": 500,
             "SMALL_ROWS": 500,
             "MEDIUM_ROWS": 600,
             "WHOLE_ROWS": 1500,

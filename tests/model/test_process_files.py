@@ -31,7 +31,10 @@ MIXED = X.assign(
 TWICE = np.tile(np.arange(40), 2)
 SMALL_REGIONS = {
     constants: {
-        "EXACT_ROWS": 80,
+        "WHOLE_ROWS": 110,
+        "RACED_ROWS": {"quick": 100},
+        "SMALL_ROWS": 50,
+        "MEDIUM_ROWS": 50,
         "EXACT_VARIANCE_ROWS": 50,
         "VARIANCE_REGION_ROWS": 40,
     },

@@ -81,8 +81,10 @@ SMALL_ADAM, LARGE_ADAM = Schedule(150, 144, 144), Schedule(2000, 300, 84)
 ADAM_RATE, WARP_RATE, NOISE_RATE = 0.1, 0.07, 0.25  # the noise may have the farthest to go
 
 # Conditioning.
-EXACT_ROWS = 4600  # one factor of these takes a third of a second. More go on landmarks.
-WHOLE_ROWS = 50_000  # past this, the members are learned and chosen on so many random rows:
+EXACT_ROWS, REGION_ROWS = 4600, 4000  # one factor of these takes a third of a second
+# Past this, landmarks go under the regions. On fewer rows they cost more accuracy than they give.
+# The members are then learned and chosen on so many random rows.
+WHOLE_ROWS = 50_000
 RACED_ROWS = {"normal": 50_000, "quick": 25_000}
 LEAST_DRAWN_UNITS = 1000  # for those rows to be drawn as whole units
 EXACT_VARIANCE_ROWS, VARIANCE_REGION_ROWS = 1500, 500

@@ -14,7 +14,6 @@ from mtritc._auto.sample import Sample, Table, group_means
 from mtritc._auto.trials import Bench
 from mtritc._auto.warm_start import Lessons
 from mtritc._frames import Schema
-from mtritc._gp.detail import region_size
 from mtritc._model.auto.domain import Domain
 from mtritc._model.auto.features import Features
 from mtritc._model.auto.form import AutoForm
@@ -48,8 +47,8 @@ def fit_auto(
     whole = Sample.of(table, Features.learn(schema, table.cells))
     rows = raced_rows(whole, effort, seed)
     sample = whole if len(rows) == len(whole.X) else whole.select(rows)
-    folds, size = draw_folds(sample, effort, seed), region_size(len(whole.X))
-    bench = Bench(Setting(sample), folds, steps, size, seed, runner)
+    folds = draw_folds(sample, effort, seed)
+    bench = Bench(Setting(sample), folds, steps, len(whole.X), seed, runner)
     candidates, raced = recipes(bench.setting, effort), len(sample.X)
     if not len(sample.varying):
         standings = []

@@ -17,7 +17,7 @@ from mtritc._gp.blocks import Block, dense_blocks, pools
 from mtritc._gp.completion import Completion
 from mtritc._gp.condition import KNOWN, HeldOut, Solution, condition
 from mtritc._gp.cutting import cut_regions
-from mtritc._gp.detail import Plan
+from mtritc._gp.detail import Plan, region_size
 from mtritc._gp.large import draw_landmarks, fit_large
 from mtritc._gp.learning import Adam, Lbfgs, Learned, Task, learn
 from mtritc._model.gp.prior import Prior
@@ -70,7 +70,7 @@ class Bench:
     setting: Setting
     folds: list[Fold]
     steps: int
-    region_size: int
+    table_rows: int  # of which the sample may be a part
     seed: int
     runner: Runner
     warmth: float = 1.0  # the share of the usual learning that a warm start needs
@@ -98,7 +98,7 @@ class Bench:
         prior, own = trial.learned.prior, self.setting.sample.X
         landmarks = draw_landmarks(np.arange(len(own)), self.seed)
         Y, weights = self._targets(prior, columns, sample, held)
-        plan = Plan(self.region_size, self.seed, runner)
+        plan = Plan(region_size(self.table_rows), self.seed, runner)
         fit = fit_large(prior, own[landmarks], sample.X, Y, weights, plan, held)
         solution = trial.solution._replace(
             coefs=[fit.coef[None]], predictions=fit.predictions[None]
@@ -110,7 +110,7 @@ class Bench:
     @property
     def is_large(self) -> bool:
         """Whether the means are fitted on landmarks."""
-        return len(self.setting.sample.X) > constants.EXACT_ROWS
+        return self.table_rows > constants.WHOLE_ROWS
 
     @cached_property
     def ladder(self) -> tuple[float, ...]:
@@ -125,7 +125,7 @@ class Bench:
         Z = prior.feature_map.apply(sample.X)
         regions, noise = _variance_regions(prior, Z), prior.noise(Z)
         latent = trial.solution.variances[self.ladder.index(1.0)]
-        if len(regions.rows) > 1 and not self.is_large:  # the trial had one region
+        if len(regions.rows) > 1 and not self.is_large:  # the trial's were larger
             noises, nothing = (noise / trial.weights)[None], np.zeros((len(Z), 1))
             (latent,) = condition(prior.terms, Z, regions, noises, nothing, trial.held).variances
         coefs, detail = tuple(map(shrink, trial.solution.coefs)), trial.detail
@@ -192,7 +192,11 @@ class Bench:
         noises = np.outer(self.ladder, prior.noise(Z) / weights)
         if self._discounts is not None and sample.time is None:
             noises = np.vstack([noises, noises / self._discounts])
-        regions = _variance_regions(prior, Z) if self.is_large else Regions.whole(np.arange(len(Z)))
+        if self.is_large:  # only the variances and the likelihood come from these
+            regions = _variance_regions(prior, Z)
+        else:
+            sizes = constants.EXACT_ROWS, constants.REGION_ROWS
+            regions = cut_regions(prior.terms, Z, np.arange(len(Z)), *sizes)
         solution = condition(prior.terms, Z, regions, noises, Y, held)
         trial = Trial(learned, weights, regions, solution, held)
         return self.on_landmarks(trial, columns, sample, held, Runner()) if self.is_large else trial

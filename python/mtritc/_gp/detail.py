@@ -29,15 +29,16 @@ from mtritc._util.types import Array, Indices
 # Twice the rows in a region cost four times as much, and gain about 1%. So regions shrink as a
 # table grows past _AMPLE_ROWS, at a level cost, down to the least size.
 _LEAST_REGION, _MOST_REGION, _AMPLE_ROWS = 1500, 4000, 35_000
-_BLOCKS, _BLOCK_ROWS = 20, 384  # that the kernel is learned on
+# How many blocks, and their rows. Those that test must be like regions, since small ones cut off
+# most of a row's neighbours.
+_LEARNING_BLOCKS, _TESTING_BLOCKS = (16, 384), (5, 1500)
 _STEPS, _TOLERANCE = 30, 1e-4  # in nats for each cell
 _SPARSER = 2  # every other block is enough to choose that
 _MOST_TARGETS = 32  # that it is learned on
 _DOUBLINGS = (1, 3, 5, 7, 10)  # of the squared distances. The most likely is the start.
 # Hyperpriors, as deviations of logarithms.
 _LOOSE, _WIDTH, _SCALE = 5.0, 3.0, 1.0
-_RIDGES = np.array([1e-3, 0.01, 0.04, 0.15, 0.6, 2.5])  # noises to try, over the kernel's diagonal
-_TRUST = 1.25  # a region predicts better than a block, which cuts off more neighbours
+_RIDGES = np.array([0.002, 0.02, 0.1, 0.5, 2.5])  # noises to try, over the kernel's diagonal
 _LEAST_GAIN = 0.002  # of a target's squared error. Less is not worth the rows that a model keeps.
 _UNKNOWN_NOISE = 1e9
 _DISTANCES = ("squared_euclidean", "manhattan")
@@ -138,17 +139,20 @@ def _choose(
 ) -> _Choice | None:
     if not local:
         return None
-    random = np.random.default_rng(plan.seed)
-    blocks = some_blocks(places(local, Z), np.arange(len(Z)), _BLOCK_ROWS, _BLOCKS, random)
-    rows, ends = np.concatenate(blocks), np.cumsum(list(map(len, blocks)))
-    some = _Blocks(Z[rows], R[rows], weights[rows], np.split(np.arange(len(rows)), ends[:-1]))
-    if not len(some.varying):
+    random, points = np.random.default_rng(plan.seed), places(local, Z)
+    learning, testing = (
+        _Blocks.of(Z, R, weights, some_blocks(points, np.arange(len(Z)), size, count, random))
+        for count, size in (_LEARNING_BLOCKS, _TESTING_BLOCKS)
+    )
+    if not len(learning.varying):
         return None
     # The likelihood can be led astray by a few near twins, so the errors have the last word.
-    learned, own = some.learn(local), noise / some.size(local)
+    learned, own = learning.learn(local), noise / testing.size(local)
     floor = own if plan.given_noise else 0.0
-    kernels = (local, own), (learned.terms, learned.noise.level / some.size(learned.terms))
-    tried = [found for kernel, ridge in kernels for found in some.test(kernel, max(ridge, floor))]
+    kernels = (local, own), (learned.terms, learned.noise.level / testing.size(learned.terms))
+    tried = [
+        found for kernel, ridge in kernels for found in testing.test(kernel, max(ridge, floor))
+    ]
     errors, best = min(tried, key=lambda pair: pair[0].sum())
     useful = errors < 1 - _LEAST_GAIN
     return best._replace(gains=useful * best.gains) if useful.any() else None
@@ -162,6 +166,12 @@ class _Blocks:
     R: Array
     weights: Array
     blocks: list[Indices]
+
+    @classmethod
+    def of(cls, Z: Array, R: Array, weights: Array, blocks: list[Indices]) -> "_Blocks":
+        """With those rows alone."""
+        rows, ends = np.concatenate(blocks), np.cumsum(list(map(len, blocks)))
+        return cls(Z[rows], R[rows], weights[rows], np.split(np.arange(len(rows)), ends[:-1]))
 
     @cached_property
     def squares(self) -> Array:
@@ -203,7 +213,7 @@ class _Blocks:
             slopes = self.weights @ (fits * R) / np.maximum(self.weights @ fits**2, 1e-300)
             gains = np.clip(slopes, 0, 1)
             left = (self.weights @ (R - gains * fits) ** 2 + 1e-300) / (self.squares + 1e-300)
-            yield left, _Choice(terms, float(noise), np.minimum(_TRUST * gains, 1))
+            yield left, _Choice(terms, float(noise), gains)
 
 
 def _hyperprior(terms: Terms, Z: Array, weights: Array) -> Hyperprior:
