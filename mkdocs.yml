@@ -39,6 +39,7 @@ nav:
       - measurements/index.md
       - Accuracy: measurements/accuracy.md
       - Performance: measurements/performance.md
+      - Large tables: measurements/scale.md
       - GaussianProcess: measurements/gaussian-process.md
       - Support vector regression: measurements/svr.md
       - The command line: measurements/command-line.md
