@@ -164,3 +164,42 @@ def test_ctrl_c_among_the_regions_leaves_no_model(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         model.fit(*table(20_000))
     assert not hasattr(model, "form_")
+
+
+def stretched(A, factor):
+    return factor * (A + 3)
+
+
+HARD = {
+    "huge and tiny units": (lambda X: stretched(X, [1e150, 1e-150]), lambda Y: stretched(Y, 1e100)),
+    "constant columns": (lambda X: np.c_[X, X[:, 0] * 0], lambda Y: np.c_[Y, Y[:, 0] * 0 + 7]),
+    "copies of columns": (lambda X: np.tile(X, 3), lambda Y: np.tile(Y, 20)),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["MTRITC", "GaussianProcess", "AutoMTR"])
+@pytest.mark.parametrize("kind", HARD)
+def test_hard_tables_keep_their_detail(name, kind):
+    (X, Y), (of_x, of_y) = table(4000), HARD[kind]
+    truth, predicted = of_y(rippled(NEW)), MODELS[name]().fit(of_x(X), of_y(Y)).predict(of_x(NEW))
+    unit = np.abs(truth).max(axis=0)
+    errors = np.sqrt(np.mean(((predicted - truth) / unit) ** 2, axis=0))
+    assert (errors <= 0.25 * (truth / unit).std(axis=0)).all()  # landmarks alone leave up to 0.55
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["MKRR", "GaussianProcess", "AutoMTR"])
+def test_features_that_never_vary_give_the_mean(name):
+    Y = table(2000)[1]
+    predicted = MODELS[name]().fit(np.ones((len(Y), 2)), Y).predict(np.ones((1, 2)))
+    assert_allclose(predicted[0], Y.mean(axis=0), atol=0.05)  # 4 standard errors
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["MTRITC", "GaussianProcess", "AutoMTR"])
+def test_a_grid_whose_points_are_repeated(name):
+    X, noise = table(4000, np.zeros_like)
+    X = np.round(X * 12) / 12
+    predicted = MODELS[name]().fit(X, rippled(X) + noise).predict(X[:500])
+    assert np.sqrt(np.mean((predicted - rippled(X[:500])) ** 2)) < 0.03

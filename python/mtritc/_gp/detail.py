@@ -8,7 +8,7 @@ they are only noise, there is no detail.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -148,11 +148,9 @@ def _choose(
         return None
     # The likelihood can be led astray by a few near twins, so the errors have the last word.
     learned, own = learning.learn(local), noise / testing.size(local)
-    floor = own if plan.given_noise else 0.0
+    floor, quietly = own if plan.given_noise else 0.0, plan.runner.part(0)
     kernels = (local, own), (learned.terms, learned.noise.level / testing.size(learned.terms))
-    tried = [
-        found for kernel, ridge in kernels for found in testing.test(kernel, max(ridge, floor))
-    ]
+    tried = [t for terms, ridge in kernels for t in testing.test(terms, max(ridge, floor), quietly)]
     errors, best = min(tried, key=lambda pair: pair[0].sum())
     useful = errors < 1 - _LEAST_GAIN
     return best._replace(gains=useful * best.gains) if useful.any() else None
@@ -199,21 +197,24 @@ class _Blocks:
         start, _ = likeliest(task, blocks[::_SPARSER], list(map(hyperprior.narrowed, _DOUBLINGS)))
         return learn([replace(task, start=start)])[0].prior
 
-    def test(self, terms: Terms, ridge: float) -> Iterator[tuple[Array, _Choice]]:
+    def test(self, terms: Terms, ridge: float, runner: Runner) -> Iterator[tuple[Array, _Choice]]:
         """For that ridge and some stronger ones, the share of each target's squares that is left
         when each row is predicted from the others of its block."""
         noises = self.size(terms) * np.append(ridge, _RIDGES[2 * ridge < _RIDGES])
-        R, known, found = np.nan_to_num(self.R), ~np.isnan(self.R), []
-        for rows in self.blocks:
-            each, own = np.arange(len(rows)), noises[:, None] / self.weights[rows]
-            whole, singly = Regions.whole(each), HeldOut(each)
-            Z, part = self.Z[rows], self.R[rows]
-            found.append(_condition(terms, Z, whole, own, part, singly, Runner())[1])
+        parts = [(self.Z[b], self.R[b], noises[:, None] / self.weights[b]) for b in self.blocks]
+        found = list(runner.map(partial(_left_out, terms), parts, len(parts)))
+        R, known = np.nan_to_num(self.R), ~np.isnan(self.R)
         for noise, fits in zip(noises, known * np.concatenate(found, axis=1), strict=True):
             slopes = self.weights @ (fits * R) / np.maximum(self.weights @ fits**2, 1e-300)
             gains = np.clip(slopes, 0, 1)
             left = (self.weights @ (R - gains * fits) ** 2 + 1e-300) / (self.squares + 1e-300)
             yield left, _Choice(terms, float(noise), gains)
+
+
+def _left_out(terms: Terms, block: tuple[Array, Array, Array]) -> Array:
+    Z, R, noises = block
+    each = np.arange(len(Z))
+    return _condition(terms, Z, Regions.whole(each), noises, R, HeldOut(each), Runner())[1]
 
 
 def _hyperprior(terms: Terms, Z: Array, weights: Array) -> Hyperprior:
