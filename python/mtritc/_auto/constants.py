@@ -20,7 +20,7 @@ class Schedule(NamedTuple):
 
 
 # Folds. Each member is learned on the rows outside a fold, and scored on those inside.
-FOLDS = {"normal": 6, "quick": 4}  # more give each kernel more rows, and more to average
+FOLDS = {"normal": 6, "quick": 3}  # more give each kernel more rows, and more to average
 SMALL_ROWS = 2500  # up to here, the folds hold out every row in turn
 MEDIUM_ROWS = 10_000  # up to here two folds do, and past it one: a kernel then varies little
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 3000  # of one such fold
