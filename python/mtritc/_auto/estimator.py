@@ -206,9 +206,7 @@ class AutoMTR(MultiTargetMixin, BaseEstimator):
         check_is_fitted(self)
         blend = self._summary.blend
         columns = pd.MultiIndex.from_tuples(list(blend), names=["kernel", "penalty"])
-        return pd.DataFrame(
-            blend, self.target_names_ or range(len(self._summary.structure)), columns
-        )
+        return pd.DataFrame(blend, self.target_names_ or range(len(self._summary.errors)), columns)
 
     def _lazily(self, X: Any, method: Any, pair: bool = False, **result: Any) -> Any:
         from mtritc._dask.lazy import Lazy

@@ -29,8 +29,10 @@ def draw_folds(sample: Sample, effort: str, seed: int) -> list[Fold]:
         parts = round(max(1 / constants.HELD_OUT_SHARE, rows / constants.MOST_HELD_OUT))
     moments = 0 if sample.time is None else len(np.unique(sample.time))
     if moments > 2:
+        # Each is one more draw of the future, which the intervals need at any effort.
+        count = constants.TIME_FOLDS if rows <= constants.SMALL_ROWS else count
         steps = min(moments, max(constants.TIME_STEPS, parts))
-        splits = draw_splits(rows, steps - 1, sample.units, sample.time)[: constants.TIME_FOLDS]
+        splits = draw_splits(rows, steps - 1, sample.units, sample.time)
     else:
         splits = draw_splits(rows, min(parts, int(sample.units.max()) + 1), sample.units, seed=seed)
     return [fold_of(sample, split.test, split.train) for split in splits[:count]]

@@ -26,25 +26,25 @@ class Summary:
     form: AutoForm
     names: tuple[str, ...]  # of each of the form's members
     penalties: tuple[Array, ...]  # for each: PENALTIES × its latent variables
-    structure: Array  # targets × latent variables
+    predictions: Array  # of the held-out rows
     errors: Array
 
     @classmethod
     def of(cls, fit: Fit) -> "Summary":
-        """The structure is the principal axes of the held-out fits, each times its size."""
-        _, sizes, axes = np.linalg.svd(
-            fit.predictions / np.sqrt(len(fit.predictions)), full_matrices=False
-        )
+        """It keeps none of the trials."""
+        names = tuple(standing.entrant.recipe.name for standing in fit.standings)
+        penalties = tuple(standing.shrinkage.shares for standing in fit.standings)
+        return cls(fit.form, names, penalties, fit.predictions, fit.errors)
+
+    @cached_property
+    def structure(self) -> Array:
+        """Targets × latent variables: the held-out fits' principal axes, each times its size."""
+        fits = self.predictions / np.sqrt(len(self.predictions))
+        _, sizes, axes = np.linalg.svd(fits, full_matrices=False)
         shown = sizes**2 > _LEAST_AXIS * np.sum(sizes**2)
         structure = axes[shown].T * sizes[shown]
         largest = np.take_along_axis(structure, np.abs(structure).argmax(axis=0)[None], 0)
-        return cls(
-            fit.form,
-            tuple(standing.entrant.recipe.name for standing in fit.standings),
-            tuple(standing.shrinkage.shares for standing in fit.standings),
-            structure * np.sign(largest),
-            fit.errors,
-        )
+        return structure * np.sign(largest)
 
     @cached_property
     def blend(self) -> dict[tuple[str, str], Array]:

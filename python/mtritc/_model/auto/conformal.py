@@ -49,9 +49,17 @@ class LocalError(PicklesFields):
         """The mean of the nearest `errors`. `units` is that of `Neighbors.nearest`."""
         Z, count = self.metric.feature_map.apply(rows), min(NEIGHBORS, len(self.rows))
         nearest, distances = self._neighbors.nearest(Z, count, units)
-        return known_mean(
-            np.where(np.isinf(distances.T)[..., None], np.nan, self.errors[nearest.T]), 1
-        )
+        sums, counts = np.zeros((len(rows), self.errors.shape[1])), np.zeros((len(rows), 1))
+        for neighbors, found in zip(nearest.T, np.isfinite(distances).T[..., None], strict=True):
+            errors = self.errors[neighbors]
+            known = found & ~np.isnan(errors) if self._has_gaps else found
+            np.add(sums, errors, out=sums, where=known)
+            counts = counts + known
+        return np.divide(sums, counts, out=np.ones_like(sums), where=counts > 0)
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        return bool(np.isnan(self.errors).any())
 
     @cached_property
     def _neighbors(self) -> Neighbors:
