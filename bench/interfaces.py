@@ -65,9 +65,10 @@ def fits() -> None:
         race(m.SVRCV(), SVR_GRID, (rows, 20, 1))
         race(m.MultipleKernelSVR(), SVR_GRID, (rows, 20, 1))
         race(m.MTRITCCV(), RIDGE_GRID, (rows, 20, 4))
-    for shape in ((30, 20, 4), (1500, 20, 4), (300, 3000, 3), (500, 20, 200)):
+    for shape in ((30, 20, 4), (1500, 20, 4), (500, 20, 200)):
         race(m.AutoMTR(), FOREST, shape)
         race(m.AutoMTR(effort="quick"), FOREST, shape, "quick")
+    race(m.AutoMTR(effort="quick"), FOREST, (300, 3000, 3), "quick")
 
 
 def uses() -> None:

@@ -60,6 +60,9 @@ WARP = 1.0  # each rise of a warp
 MIXED_RELEVANCE, NETWORK_RELEVANCE = 1.5, 0.7  # a network can select its inputs by itself
 NU = 4.0  # degrees of freedom of the prior on each target's scale
 
+# Past both of these, normal effort takes several times as long as quick, for the same error.
+WIDE_FEATURES, WIDE_CELLS = 1000, 500_000
+
 # Feature maps.
 MOST_MAPPED_FEATURES = 250  # with more, a learned map costs the most and overfits
 WARP_SEGMENTS = 16
@@ -88,6 +91,9 @@ WHOLE_ROWS = 50_000
 RACED_ROWS = {"normal": 50_000, "quick": 25_000}
 LEAST_DRAWN_UNITS = 1000  # for those rows to be drawn as whole units
 EXACT_VARIANCE_ROWS, VARIANCE_REGION_ROWS = 1500, 500
+# A row's variance costs the square of the rows, for each fold. Where that is much, the folds'
+# kernels are nearly the same, so only as many are consulted as this allows.
+VARIANCE_WORK = 2_500_000
 # Multiples of the learned noise, up to so many rows. With more, the likelihood errs less.
 NOISE_LADDERS = (
     (250, (1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 40.0)),

@@ -45,6 +45,8 @@ def fit_auto(
 ) -> Fit:
     """Learns everything from the table, or goes on from an earlier fit if that suits it."""
     whole = Sample.of(table, Features.learn(schema, table.cells))
+    if whole.X.shape[1] > constants.WIDE_FEATURES and whole.X.size > constants.WIDE_CELLS:
+        effort = "quick"
     rows = raced_rows(whole, effort, seed)
     sample = whole if len(rows) == len(whole.X) else whole.select(rows)
     folds = draw_folds(sample, effort, seed)
@@ -124,5 +126,7 @@ def _member(bench: Bench, standing: Standing, Y: Array) -> tuple[Member, Array, 
     scales = np.maximum(
         scales, np.mean([t.solution.squares[rung] for t in standing.entrant.trials], axis=0)
     )
-    member = Member(tuple(processes), columns, standing.shares, standing.doubts, scales)
+    cost = len(processes[0].variance_regions.rows[0]) ** 2
+    consulted = min(max(1, constants.VARIANCE_WORK // cost), len(processes))
+    member = Member(tuple(processes), columns, standing.shares, standing.doubts, scales, consulted)
     return member, standing.predictions, np.outer(variance, scales)

@@ -64,7 +64,7 @@ def _check_processes(form: ProcessForm, row: Array) -> None:
         _shaped("directions", (targets,), form.directions.leftover)
         _shaped("directions", (targets, latent), form.directions.loadings)
     for member in form.members:
-        _require(len(member.processes) > 0, "members")
+        _require(0 < member.consulted <= len(member.processes), "members")
         _below("members", latent, member.columns)
         _shaped("members", member.columns.shape, member.shares, member.doubts, member.scales)
         for process in member.processes:

@@ -76,6 +76,7 @@ def _process_form(inputs: Codec) -> Codec:
                 shares=VECTOR,
                 doubts=VECTOR,
                 scales=VECTOR,
+                consulted=INTEGER,
             )
         ),
         directions=optional(record(Directions, loadings=MATRIX, leftover=VECTOR)),

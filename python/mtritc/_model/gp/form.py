@@ -27,6 +27,7 @@ class Member:
     shares: Array  # its weight in each. A variable's shares sum to 1, or to 0 if it is constant.
     doubts: Array  # its weight in their variances, which is at least its share
     scales: Array  # for each, what the processes' variance is multiplied by
+    consulted: int = 1  # how many of the processes, from the first, give the variance
 
     def mean(self, X: Array) -> Array:
         """Rows × `columns`."""
@@ -34,7 +35,8 @@ class Member:
 
     def variance(self, X: Array) -> Array:
         """Rows × `columns`."""
-        return self.average(Process.variance, X)[:, None] * self.scales
+        variances = [process.variance(X) for process in self.processes[: self.consulted]]
+        return reduce(np.add, variances)[:, None] / len(variances) * self.scales
 
     def average(self, method: Callable[[Process, Array], Array], X: Array) -> Array:
         """Of what `method` gives for each process."""
