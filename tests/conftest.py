@@ -7,6 +7,8 @@ from sklearn.base import clone
 
 import real_data as datasets
 
+MANY_FITS = ("AutoMTR", "MTRITCCV", "PathSearchCV", "SVRCV", "GaussianProcess")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=250)
 settings.load_profile("seeded")
@@ -37,3 +39,12 @@ def ctrl_c():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that run on every estimator are slow for those that fit many models."""
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if type(given.get("model", given.get("estimator"))).__name__ in MANY_FITS:
+            item.add_marker("slow")

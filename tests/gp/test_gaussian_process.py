@@ -43,7 +43,8 @@ def test_a_fixed_kernel_gives_scikit_learns_posterior(name, y):
         for found, expected in zip(
             *(m.predict(NEW, **{what: True}) for m in (ours, peer)), strict=True
         ):
-            assert_allclose(found, expected, rtol=0, atol=1e-9, strict=True)
+            assert found.shape == expected.shape
+            assert_allclose(found, expected, rtol=0, atol=1e-9)
     assert ours.log_marginal_likelihood_value_ == pytest.approx(
         peer.log_marginal_likelihood_value_, abs=1e-8
     )

@@ -167,5 +167,6 @@ def _agree(Y: Array, rows: Indices, mates: Indices, outsiders: Indices) -> bool:
 
 
 def _components(count: int, rows: Indices, others: Indices) -> Indices:
-    links = coo_array((np.ones(len(rows), bool), (rows, others)), shape=(count, count))
+    ends = rows.astype(np.int32), others.astype(np.int32)  # SciPy 1.11 misreads longer ones
+    links = coo_array((np.ones(len(rows), bool), ends), shape=(count, count))
     return connected_components(links, directed=False)[1]
