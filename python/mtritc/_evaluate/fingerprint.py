@@ -28,6 +28,8 @@ class _Pickler(cloudpickle.Pickler):
             self.modules.add(getattr(value, "__module__", value.__name__) or "")
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented:  # without its random id
+            for members, _ in reduced[2:3]:
+                members.pop("__firstlineno__", None)  # or its place in the file
             return reduced[0], (value.__name__, value.__bases__), *reduced[2:]
         return reduced
 
