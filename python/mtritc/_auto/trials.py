@@ -18,7 +18,7 @@ from mtritc._gp.completion import Completion
 from mtritc._gp.condition import KNOWN, HeldOut, Solution, condition
 from mtritc._gp.cutting import cut_regions
 from mtritc._gp.detail import Plan, region_size
-from mtritc._gp.large import draw_landmarks, fit_large
+from mtritc._gp.large import fit_large, landmarks_among
 from mtritc._gp.learning import Adam, Lbfgs, Learned, Task, learn
 from mtritc._model.gp.prior import Prior
 from mtritc._model.gp.process import Process
@@ -96,7 +96,7 @@ class Bench:
     ) -> Trial:
         """The trial, with its mean fitted to `sample`, of which the bench's may be a part."""
         prior, own = trial.learned.prior, self.setting.sample.X
-        landmarks = draw_landmarks(np.arange(len(own)), self.seed)
+        landmarks = landmarks_among(np.arange(len(own)), self.seed)
         Y, weights = self._targets(prior, columns, sample, held)
         plan = Plan(region_size(self.table_rows), self.seed, runner)
         fit = fit_large(prior, own[landmarks], sample.X, Y, weights, plan, held)

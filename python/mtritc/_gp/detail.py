@@ -33,9 +33,9 @@ _LEAST_REGION, _MOST_REGION, _AMPLE_ROWS = 1500, 4000, 35_000
 # most of a row's neighbours.
 _LEARNING_BLOCKS, _TESTING_BLOCKS = (16, 384), (5, 1500)
 _STEPS, _TOLERANCE = 30, 1e-4  # in nats for each cell
-_SPARSER = 2  # every other block is enough to choose that
 _MOST_TARGETS = 32  # that it is learned on
 _DOUBLINGS = (1, 3, 5, 7, 10)  # of the squared distances. The most likely is the start.
+_SPARSER = 2  # every other block is enough to choose that
 # Hyperpriors, as deviations of logarithms.
 _LOOSE, _WIDTH, _SCALE = 5.0, 3.0, 1.0
 _RIDGES = np.array([0.002, 0.02, 0.1, 0.5, 2.5])  # noises to try, over the kernel's diagonal

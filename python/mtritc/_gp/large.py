@@ -15,7 +15,7 @@ from mtritc._model.gp.prior import Prior
 from mtritc._model.gp.regional_fit import RegionalFit
 from mtritc._model.gp.regions import Regions
 from mtritc._model.terms import gram, gram_for_rows
-from mtritc._solve.path import Options, Penalty, Sums, add_sums
+from mtritc._solve.path import Options, Penalty, Sums, add_sums, draw_landmarks
 from mtritc._util.runner import Runner
 from mtritc._util.types import Array, Indices
 
@@ -34,10 +34,9 @@ class LargeFit(NamedTuple):
     predictions: Array  # of the held-out rows
 
 
-def draw_landmarks(rows: Indices, seed: int) -> Indices:
+def landmarks_among(rows: Indices, seed: int) -> Indices:
     """Some of `rows`, in order."""
-    count = min(_LANDMARKS, len(rows))
-    return np.sort(np.random.default_rng(seed).choice(rows, count, replace=False))
+    return rows[draw_landmarks(len(rows), Options(seed=seed, n_landmarks=_LANDMARKS))]
 
 
 def fit_large(

@@ -12,7 +12,7 @@ from mtritc._gp.cutting import cut_regions, places
 from mtritc._gp.detail import Plan, has_detail, region_size
 from mtritc._gp.directions import principal_directions
 from mtritc._gp.hyperprior import Hyperprior
-from mtritc._gp.large import draw_landmarks, fit_large
+from mtritc._gp.large import fit_large, landmarks_among
 from mtritc._gp.learning import Lbfgs, Task, learn
 from mtritc._model.gp.feature_map import FeatureMap
 from mtritc._model.gp.form import Directions, Member, ProcessForm
@@ -179,7 +179,7 @@ def _conditioned(
     solution = condition(prior.terms, X, regions, noises, targets, runner=runner)
     centers, coef, detail = rows, solution.coefs[0][0], None
     if large:
-        centers = draw_landmarks(rows, plan.seed)
+        centers = landmarks_among(rows, plan.seed)
         own = X if len(rows) == len(X) else X[rows]
         coef, detail, _ = fit_large(prior, X[centers], own, targets[rows], weights[rows], plan)
     elif len(regions.rows) > 1:
