@@ -21,6 +21,14 @@ def dense_parts(model, X, Y):
     )
 
 
+def dense_predictions(X, Y, new, model, U, lambda1):
+    """The A-step for this U, one direction at a time, by LAPACK."""
+    K, P = dense_parts(model, X, Y)
+    MK, eye = K + P @ K, np.eye(len(X))
+    B = [np.linalg.solve(u @ u * MK + lambda1 * eye, Y @ u) for u in U.T]
+    return reference.rbf_kernel(new, X, model.gamma) @ np.transpose(B) @ U.T
+
+
 def dense_objective(model, K, Y, P):
     """Eq. (16), from the fitted attributes."""
     A, U = model.latent_coef_, model.structure_

@@ -65,10 +65,11 @@ template <Precision kPrecision>
 void cholesky_factor(benchmark::State& state) {
   Case data(state);
   const Gram gram = data.rbf(data.width);
-  const KernelOperator K(gram, kPrecision, 1e12);
-  const Vector ridges = Vector::Constant(data.rows, 0.01);
+  // So weak a ridge needs float64.
+  const Vector ridges = Vector::Constant(data.rows, kPrecision == Precision::float32 ? 1e-2 : 1e-6);
   for ([[maybe_unused]] auto _ : state) {
-    benchmark::DoNotOptimize(Preconditioner::factor(K, gram.diagonal(), ridges, kPrecision));
+    Preconditioner whole(gram, gram.diagonal(), ridges);
+    benchmark::DoNotOptimize(whole.grow(data.rows, Form::triangular));
   }
   state.counters["GFLOP"] = giga_rate(volume(data.rows, data.rows, data.rows) / 3);
 }

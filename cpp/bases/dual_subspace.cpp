@@ -7,14 +7,14 @@ namespace mtritc {
 
 DualSubspace::DualSubspace(const KernelOperator& K, const LossOperator& M, const MatrixView& Y,
                            double total, double tolerance, double slack)
-    : K_(K),
+    : Subspace(Y.cols()),
+      K_(K),
       M_(M),
       slack_(slack),
       targets_(M.solve(M.weights().asDiagonal() * Y, tolerance)),
       W_(Y.rows()),
       images_(Y.rows()),
-      G_(0, Y.cols()),
-      problem_{.H = {}, .R = {}, .total = total} {
+      total_(total) {
   append(targets_);
 }
 
@@ -23,66 +23,67 @@ bool DualSubspace::extend(const Matrix& corrections, const Residuals& residuals)
 }
 
 bool DualSubspace::append(Matrix W) {
-  // Of unit columns, a Gram matrix resolves no less than this. Two passes make them orthonormal.
+  // Of unit columns, a Gram matrix resolves no less than this.
   constexpr double kDependent = 1e-14;
+  // A pass leaves rounding in proportion to what it must magnify. Past this, it takes a second.
+  constexpr double kMostGrowth = 300;
   W = unit_columns(W) / std::sqrt(M_.diagonal().mean());
   Matrix V = M_.apply(W);
   for (int pass = 0; pass < 2 && W.cols() > 0; ++pass) {
     if (size() > 0) {
-      add_product(W, W_.view(), -inner(W_.view(), V));
+      W_.add_to(W, -W_.overlaps(V));
       V = M_.apply(W);
     }
     const Matrix mix = whitening(inner(W, V), pass == 0 ? kDependent : 0.25);
     W = product(W, mix);
     V = product(V, mix);
+    if (mix.norm() < kMostGrowth) break;
   }
   if (W.cols() == 0) return false;
 
-  const Matrix image = K_.apply(V);
-  const Matrix below = inner(images_.view(), V).transpose();
+  // Each entry of T is from the earlier column's image. So rounding leaves T out of step only with
+  // the images of later columns, on which the solutions have far smaller coordinates.
+  images_.append(K_.apply(V));
   W_.append(W);
-  images_.append(image);
-  add_border(T_, inner(W_.view(), M_.apply(image)), below);
-  G_.conservativeResize(size(), Eigen::NoChange);
-  G_.bottomRows(V.cols()) = inner(V, targets_);
-  reduce();
+  grow(images_.overlaps(V), inner(V, targets_));
   return true;
 }
 
-void DualSubspace::reduce() {
-  rotation_.emplace(0.5 * (T_ + T_.transpose()));
-  rotated_t_ = rotation_->tridiagonal();
-  shift_ = rotated_t_.make_definite() * rotated_t_.norm();
-  rotated_g_ = rotation_->rotate(G_);
-  problem_ = reduce_kernel(rotated_t_, rotated_g_, problem_.total);
-}
-
-Matrix DualSubspace::coordinates(const RidgeSystems& systems) const {
-  return rotation_->rotate_back(
-      rotated_t_.solve(systems.ridges, product(rotated_g_, systems.directions)));
+Reduced DualSubspace::as_problem(const Tridiagonal& T, const Matrix& right) const {
+  return reduce_kernel(T, right, total_);
 }
 
 Matrix DualSubspace::solutions(const RidgeSystems& systems) const {
-  return M_.apply(product(W_.view(), coordinates(systems)));
+  return M_.apply(W_.combine(coordinates(systems)));
 }
 
-/// They are the part outside the subspace. What rounding leaves inside it, no step could remove.
+Matrix DualSubspace::images(const RidgeSystems& systems) const {
+  return images_.combine(coordinates(systems));
+}
+
 Subspace::Residuals DualSubspace::residuals(const RidgeSystems& systems) const {
-  const Matrix X = coordinates(systems);
+  const Matrix negated = -coordinates(systems);
   Matrix scaled = product(targets_, systems.directions);
-  add_product(scaled, images_.view(), -X);
-  add_product(scaled, W_.view(), product(T_, X) - product(G_, systems.directions));
+  images_.add_to(scaled, negated);
+  W_.add_to(scaled, negated * systems.ridges.asDiagonal());
   return {M_.apply(scaled), std::move(scaled)};
 }
 
-/// What the residuals lack goes into the targets. The next solutions differ little from these, so
-/// nearly the same rounding acts on them.
-bool DualSubspace::refine(const RidgeSystems& systems, const Matrix& exact_residuals) {
-  constexpr double kTolerance = 1e-3;  // a round of refinement gains no more than this anyway
-  const Matrix defect = M_.solve(exact_residuals, kTolerance) - residuals(systems).scaled;
-  add_product(targets_, defect, systems.directions.transpose());
-  G_ = inner(W_.view(), M_.apply(targets_));
-  reduce();
+/// The least change to the images, and to the symmetric T, that makes them exact on the solutions.
+bool DualSubspace::refine(const RidgeSystems& systems, const Matrix& exact_images) {
+  constexpr double kDependent = 1e-10;
+  const Matrix X = coordinates(systems);
+  const Vector scales = column_lengths(X).cwiseMax(1e-150).cwiseInverse();
+  const Matrix unit = X * scales.asDiagonal();
+  const Matrix mix = scales.asDiagonal() * whitening(inner(unit, unit), kDependent);
+  const Matrix Q = product(X, mix);
+  const Matrix exact = product(exact_images, mix);
+  images_.add_outer(exact - images_.combine(Q), Q);
+
+  // T += D Qᵀ + Q Dᵀ − Q QᵀD Qᵀ, for the defect D = Vᵀ exact − T Q.
+  Matrix D = W_.overlaps(M_.apply(exact)) - product(projected().matrix(), Q);
+  add_product(D, Q, -0.5 * inner(Q, D));
+  correct(product(D, Q.transpose()));
   return true;
 }
 

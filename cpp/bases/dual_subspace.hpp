@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
-
+#include "bases/column_store.hpp"
 #include "bases/subspace.hpp"
-#include "linalg/dense_reduction.hpp"
 #include "operators/kernel_operator.hpp"
 #include "operators/loss_operator.hpp"
 
@@ -18,33 +16,23 @@ class DualSubspace final : public Subspace {
   DualSubspace(const KernelOperator& K, const LossOperator& M, const MatrixView& Y, double total,
                double tolerance, double slack);
 
-  [[nodiscard]] Index size() const override { return W_.cols(); }
   bool extend(const Matrix& corrections, const Residuals& residuals) override;
-  [[nodiscard]] const Reduced& problem() const override { return problem_; }
-  [[nodiscard]] double shift() const override { return shift_; }
   [[nodiscard]] Matrix solutions(const RidgeSystems& systems) const override;
+  [[nodiscard]] Matrix images(const RidgeSystems& systems) const override;
   [[nodiscard]] Residuals residuals(const RidgeSystems& systems) const override;
-  bool refine(const RidgeSystems& systems, const Matrix& exact_residuals) override;
+  bool refine(const RidgeSystems& systems, const Matrix& exact_images) override;
 
  private:
   bool append(Matrix W);
-  void reduce();
-  [[nodiscard]] Matrix coordinates(const RidgeSystems& systems) const;
+  [[nodiscard]] Reduced as_problem(const Tridiagonal& T, const Matrix& right) const override;
 
   const KernelOperator& K_;
   const LossOperator& M_;
   double slack_;
-  Matrix targets_;  // M⁻¹ diag(weights) Y, and what `refine` has added
-  GrowingColumns W_;
-  GrowingColumns images_;  // K V
-  Matrix T_;               // as it was computed: rounding leaves it not quite symmetric
-  Matrix G_;               // Vᵀ targets
-
-  std::optional<DenseReduction> rotation_;
-  Tridiagonal rotated_t_;
-  double shift_ = 0;
-  Matrix rotated_g_;
-  Reduced problem_;
+  Matrix targets_;  // M⁻¹ diag(weights) Y
+  ColumnStore W_;
+  ColumnStore images_;  // K V
+  double total_;
 };
 
 }  // namespace mtritc

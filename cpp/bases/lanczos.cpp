@@ -36,7 +36,7 @@ Lanczos::Lanczos(const KernelOperator& K, const LossOperator& M, const MatrixVie
       width_(block_width(Y.cols())),
       rows_(round_up(Y.rows(), width_)),
       random_(seed),
-      W_(rows_, width_, K.precision()),
+      W_(rows_, K.precision()),
       T_{Matrix(0, width_ + 1)} {
   Matrix W = padded(M.solve(M.weights().asDiagonal() * Y, tolerance), rows_, width_);
   const double scale = W.norm() / std::sqrt(static_cast<double>(Y.size()));
@@ -61,7 +61,9 @@ Matrix Lanczos::orthonormalize(Matrix W, double scale) {
   const Matrix identity = Matrix::Identity(width_, width_);
   Matrix R = identity;
   for (int pass = 0; pass < kMostPasses; ++pass) {
-    const double removed = size() > 0 ? W_.project_out(W, times_m(W)) : 0;
+    const Matrix overlaps = size() > 0 ? W_.overlaps(times_m(W)) : Matrix();
+    W_.add_to(W, -overlaps);
+    const double removed = overlaps.squaredNorm();
     const Matrix V = times_m(W);
     const Matrix gram = inner(W, V);
     require(gram.allFinite(), "The kernel's values are too large to work with. Scale the data.");

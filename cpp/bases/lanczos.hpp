@@ -2,6 +2,7 @@
 
 #include "bases/column_store.hpp"
 #include "linalg/band.hpp"
+#include "operators/kernel_operator.hpp"
 #include "operators/loss_operator.hpp"
 
 namespace mtritc {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
-
+#include "bases/column_store.hpp"
 #include "bases/subspace.hpp"
-#include "linalg/dense_reduction.hpp"
 #include "operators/kernel_operator.hpp"
 #include "operators/loss_operator.hpp"
 
@@ -18,27 +16,22 @@ class PrimalSubspace final : public Subspace {
   PrimalSubspace(const KernelOperator& K, const LossOperator& M, const MatrixView& Y, double total,
                  double scale);
 
-  [[nodiscard]] Index size() const override { return V_.cols(); }
   bool extend(const Matrix& corrections, const Residuals& residuals) override;
-  [[nodiscard]] const Reduced& problem() const override { return problem_; }
   [[nodiscard]] Matrix solutions(const RidgeSystems& systems) const override;
+  [[nodiscard]] Matrix images(const RidgeSystems& systems) const override;
   [[nodiscard]] Residuals residuals(const RidgeSystems& systems) const override;
 
  private:
-  [[nodiscard]] Matrix coordinates(const RidgeSystems& systems) const;
+  [[nodiscard]] Reduced as_problem(const Tridiagonal& T, const Matrix& right) const override;
 
   const KernelOperator& K_;
   const LossOperator& M_;
   const MatrixView& Y_;
   double null_;  // a unit vector with less of K than this is in its null space
-  GrowingColumns V_;
-  GrowingColumns features_;  // Φ = K V
-  GrowingColumns losses_;    // M Φ
-  Matrix H_;
-  Matrix R_;
-
-  std::optional<DenseReduction> rotation_;
-  Reduced problem_;
+  ColumnStore V_;
+  ColumnStore features_;  // Φ = K V
+  ColumnStore losses_;    // M Φ
+  double total_;
 };
 
 }  // namespace mtritc

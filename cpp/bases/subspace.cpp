@@ -1,8 +1,6 @@
 #include "bases/subspace.hpp"
 
-#include <utility>
-
-#include "common/parallel.hpp"
+#include "linalg/products.hpp"
 #include "linalg/small.hpp"
 
 namespace mtritc {
@@ -19,41 +17,43 @@ RidgeSystems joined(const std::vector<RidgeSystems>& parts) {
   return all;
 }
 
-void GrowingColumns::append(const MatrixView& block) {
-  constexpr Index kBlocksAhead = 8;  // most runs take about as many steps
-  const auto copy = [&](const MatrixView& from, double* to, Index stride) {
-    parallel_ranges(
-        rows_, kRowsAStep, streamed(volume(20, from.size())),
-        [&](Index first, Index count) {
-          for (Index row = first; row < first + count; ++row) {
-            std::copy_n(from.data() + row * from.outerStride(), from.cols(), to + row * stride);
-          }
-        },
-        Schedule::blocked);
-  };
-  if (cols_ + block.cols() > capacity_) {
-    // An odd number of cache lines a row keeps a column from falling into a few sets of the cache.
-    const Index ahead = std::max(cols_, kBlocksAhead * round_up(block.cols(), 8));
-    const Index capacity = round_up(std::min(cols_ + ahead, rows_ + block.cols()), 16) + 8;
-    Buffer<double> larger(rows_ * capacity);
-    if (cols_ > 0) copy(view(), larger.data(), capacity);
-    data_ = std::move(larger);
-    capacity_ = capacity;
+void Subspace::grow(const MatrixView& columns, const MatrixView& rows) {
+  projected_.grow(columns);
+  for (Matrix* right : {&right_, &rotated_right_}) {
+    right->conservativeResize(size(), Eigen::NoChange);
+    right->bottomRows(rows.rows()) = rows;
   }
-  copy(block, data_.data() + cols_, capacity_);
-  cols_ += block.cols();
+  if (reduced()) rotate_right();
+}
+
+void Subspace::correct(const MatrixView& half) {
+  projected_.add_symmetric(half);
+  rotate_right();
+}
+
+const Reduced& Subspace::problem() {
+  if (!reduced()) {
+    projected_.reduce();
+    rotate_right();
+  }
+  return problem_;
+}
+
+void Subspace::rotate_right() {
+  rotated_right_ = projected_.rotate(right_);
+  problem_ = as_problem(projected_.tridiagonal(), rotated_right_);
+}
+
+Matrix Subspace::coordinates(const RidgeSystems& systems) const {
+  // Only the reduced problem needs the lift, as long as the ridge keeps the matrix definite.
+  const Vector shifts = (systems.ridges.array() - lift()).max(systems.ridges.array() / 2);
+  return projected_.solve(shifts, product(rotated_right_, systems.directions));
 }
 
 Matrix whitening(const Matrix& gram, double floor) {
   const auto [values, vectors] = symmetric_eigen(0.5 * (gram + gram.transpose()));
   const Index rank = (values.array() > floor).count();
   return vectors.leftCols(rank) * values.head(rank).cwiseSqrt().cwiseInverse().asDiagonal();
-}
-
-void add_border(Matrix& square, const Matrix& right, const Matrix& below) {
-  square.conservativeResize(right.rows(), right.rows());
-  square.rightCols(right.cols()) = right;
-  square.bottomLeftCorner(below.rows(), below.cols()) = below;
 }
 
 }  // namespace mtritc

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bases/reduced.hpp"
-#include "common/buffer.hpp"
+#include "linalg/bordered_reduction.hpp"
 
 namespace mtritc {
 
@@ -32,54 +32,57 @@ class Subspace {
 
   virtual ~Subspace() = default;
 
-  [[nodiscard]] virtual Index size() const = 0;
+  [[nodiscard]] Index size() const { return projected_.size(); }
 
   /// Adds the `corrections` of some b, and the `residuals` of others as a Krylov step would. Either
   /// may have no columns. Returns false if rounding leaves it unable to grow.
   virtual bool extend(const Matrix& corrections, const Residuals& residuals) = 0;
 
-  /// As of the last `extend`.
-  [[nodiscard]] virtual const Reduced& problem() const = 0;
+  /// On the whole basis. Unless that is `reduced` already, it costs more than a step.
+  [[nodiscard]] const Reduced& problem();
+  [[nodiscard]] bool reduced() const { return projected_.reduced(); }
 
-  /// What was added to every ridge, to make up for rounding that left the stored K indefinite.
-  [[nodiscard]] virtual double shift() const { return 0; }
+  /// What `problem` adds to K's diagonal, to make up for rounding that left it indefinite.
+  [[nodiscard]] double lift() const { return projected_.lift(); }
 
   /// The b of each system.
   [[nodiscard]] virtual Matrix solutions(const RidgeSystems& systems) const = 0;
 
-  /// As far as the stored K shows them.
+  /// K b for each system, and its residual, as far as the basis knows K.
+  [[nodiscard]] virtual Matrix images(const RidgeSystems& systems) const = 0;
   [[nodiscard]] virtual Residuals residuals(const RidgeSystems& systems) const = 0;
 
-  /// Iterative refinement. Given the residuals under the exact K, of systems with orthogonal
-  /// directions, it makes up for the stored K's rounding in them. Returns false if it cannot.
-  virtual bool refine(const RidgeSystems& /*systems*/, const Matrix& /*exact_residuals*/) {
+  /// Iterative refinement: it takes the exact images of these systems in place of its own, so that
+  /// rounding acts only on what their solutions change by. Returns false if it cannot.
+  virtual bool refine(const RidgeSystems& /*systems*/, const Matrix& /*exact_images*/) {
     return false;
   }
-};
 
-/// A tall matrix that grows by columns.
-class GrowingColumns {
- public:
-  explicit GrowingColumns(Index rows) : rows_(rows) {}
+ protected:
+  /// Each solution's coordinates x solve (projected + ridge · I) x = right · direction.
+  explicit Subspace(Index targets) : right_(0, targets), rotated_right_(0, targets) {}
 
-  void append(const MatrixView& block);
+  /// Adds columns to the projected matrix, and rows to the right-hand side.
+  void grow(const MatrixView& columns, const MatrixView& rows);
 
-  [[nodiscard]] Index cols() const { return cols_; }
-  [[nodiscard]] Eigen::Map<const Matrix, 0, Eigen::OuterStride<>> view() const {
-    return {data_.data(), rows_, cols_, Eigen::OuterStride<>(capacity_)};
-  }
+  /// Adds half + halfᵀ to the projected matrix.
+  void correct(const MatrixView& half);
+
+  [[nodiscard]] const BorderedReduction& projected() const { return projected_; }
+  [[nodiscard]] Matrix coordinates(const RidgeSystems& systems) const;
 
  private:
-  Index rows_;
-  Index cols_ = 0;
-  Index capacity_ = 0;
-  Buffer<double> data_;
+  /// The reduced problem, from the projected matrix and the right-hand side in tridiagonal form.
+  [[nodiscard]] virtual Reduced as_problem(const Tridiagonal& T, const Matrix& right) const = 0;
+  void rotate_right();
+
+  BorderedReduction projected_;
+  Matrix right_;
+  Matrix rotated_right_;
+  Reduced problem_;
 };
 
 /// The S for which Sᵀ gram S = I, without the directions whose eigenvalues are below `floor`.
 Matrix whitening(const Matrix& gram, double floor);
-
-/// Adds the columns `right` to a square matrix, and the rows `below`, which lack the new corner.
-void add_border(Matrix& square, const Matrix& right, const Matrix& below);
 
 }  // namespace mtritc

@@ -18,6 +18,13 @@ Vector intercepts(const Fit& fit) {
   return fit.intercept.size() > 0 ? fit.intercept : Vector::Zero(fit.U.rows());
 }
 
+/// Its rank, whether it has used Woodbury's identity, and the bytes of an entry of the stored K.
+std::tuple<Index, bool, Index> preconditioner_of(Workspace& K) {
+  const Preconditioner* last = K.last_preconditioner();
+  const bool low_rank = last != nullptr && (last->form() == Form::low_rank || last->lends());
+  return {last != nullptr ? last->rank() : 0, low_rank, entry_bytes(K.stored().precision())};
+}
+
 /// Sums, as Python adds them up.
 using FlatSums = std::tuple<Matrix, Matrix, Vector, double, Matrix, Vector, double>;
 
@@ -42,7 +49,8 @@ void bind_fit(py::module_& module) {
            "max_rounds"_a, "tolerance"_a, "seed"_a, "intercept"_a = false);
   py::class_<Workspace>(module, "Workspace", py::module_local())
       .def(py::init<const Gram&, double, Indices>(), "gram"_a, "bytes"_a, "landmarks"_a,
-           py::keep_alive<1, 2>());
+           py::keep_alive<1, 2>())
+      .def_property_readonly("preconditioner", &preconditioner_of);
   py::class_<LossOperator>(module, "LossOperator", py::module_local())
       .def(py::init([](const Vector& weights, const Graph& graph, double lambda3,
                        const MatrixView& Y, TargetGraph kind, double lambda4,

@@ -35,7 +35,7 @@ void parallel_ranges(Index count, Index step, double flops,
 
 /// The `flops` to declare for work that reads its data only once or twice. Moving that data to
 /// another core costs about as much as the work, so it must be far larger to be worth sharing.
-constexpr double streamed(double flops) { return flops / 25; }
+constexpr double streamed(double flops) { return flops / 16; }
 
 /// In a job this large, one item can take long enough for a user to want to stop it.
 constexpr double kLongFlops = 1e9;

@@ -1,16 +1,13 @@
 #include "fit/accuracy.hpp"
 
+#include "fit/rounding.hpp"
 #include "linalg/products.hpp"
 
 namespace mtritc {
 namespace {
 
-// Rounding is spread over all directions, so it harms predictions less than a residual of its size.
-constexpr double kRoundingHarm = 0.5;
-
-// A ridge that a wrong norm has moved changes that norm in turn, which about doubles the move,
-// and the worst prediction moves further still. On real data it was 1 to 4 times the first move.
-constexpr double kImbalanceHarm = 3;
+// With fewer rows, a sample of them saves little on the exact product.
+constexpr Index kTooFewToSample = 2000;
 
 }  // namespace
 
@@ -19,7 +16,8 @@ RidgeSystems systems_of(const Matrix& U, const Penalty& penalty) {
   return {U * reciprocals.asDiagonal(), penalty.lambda1 * reciprocals.cwiseAbs2()};
 }
 
-std::vector<Fit> fit_structures(const Path& path, const Reduced& problem, const Matrix* guess) {
+std::vector<Fit> fit_structures(const Path& path, const Reduced& problem,
+                                const std::optional<Guess>& guess) {
   return path.solve(problem, [](const Matrix&, const Matrix&) { return Matrix(); }, guess);
 }
 
@@ -53,13 +51,19 @@ double prediction_error(const Path& path, const RidgeSystems& systems, const Mat
   return std::sqrt(std::abs(square) / mean_square) / path.options.tolerance;
 }
 
-Verified verify(const Path& path, const Reduced& problem, Fit& fit, double unfinished) {
-  const auto [latent, unsolved] = path.check(fit);
+Verified verify(const Path& path, const Reduced& problem, Fit& fit, double unfinished,
+                Matrix images) {
+  const RidgeSystems systems = systems_of(fit.U, path.penalties[path.weakest]);
   const Vector lengths = column_lengths(fit.U);
-  Matrix residuals = unsolved * lengths.cwiseInverse().asDiagonal();
+  const Matrix solutions = fit.B * lengths.asDiagonal();
+  if (solutions.rows() < kTooFewToSample ||
+      !(rounding_error(path, systems, solutions, images) < kHarmlessRounding)) {
+    images = path.K.exact_product(solutions);
+  }
+  const Matrix latent = images * lengths.cwiseInverse().asDiagonal();
+  const Matrix residuals = path.check(fit, latent) * lengths.cwiseInverse().asDiagonal();
   const Matrix gram = inner(residuals, path.M.diagonal().cwiseInverse().asDiagonal() * residuals);
-  const double whole =
-      prediction_error(path, systems_of(fit.U, path.penalties[path.weakest]), gram);
+  const double whole = prediction_error(path, systems, gram);
   const double rounding =
       kRoundingHarm * std::sqrt(std::max(0.0, whole * whole - unfinished * unfinished));
   const bool accurate =
@@ -73,7 +77,7 @@ Verified verify(const Path& path, const Reduced& problem, Fit& fit, double unfin
     const double ratio = penalty.length(lengths[j] * exact) / penalty.length(lengths[j] * seen[j]);
     imbalance = std::max(imbalance, std::abs(ratio * ratio - 1));
   }
-  return {std::move(residuals), rounding, accurate,
+  return {std::move(images), rounding, accurate,
           kImbalanceHarm * imbalance > path.options.tolerance};
 }
 

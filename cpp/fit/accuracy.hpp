@@ -10,13 +10,20 @@ namespace mtritc {
 /// An iteration aims at this error, which leaves the rest of the tolerance to rounding.
 constexpr double kErrorGoal = 0.9;
 
+/// Rounding is spread over all directions, so it harms predictions less than a residual as large.
+constexpr double kRoundingHarm = 0.5;
+
+/// A ridge that a wrong norm has moved changes that norm in turn, which about doubles the move, and
+/// the worst prediction moves further still. On real data it was 1 to 4 times the first move.
+constexpr double kImbalanceHarm = 3;
+
 /// A column of U of length t is the system of its direction at the ridge λ1/t², and B's column is
 /// that system's solution over t.
 RidgeSystems systems_of(const Matrix& U, const Penalty& penalty);
 
 /// A fit for each penalty from the reduced problem, but with no B yet.
 std::vector<Fit> fit_structures(const Path& path, const Reduced& problem,
-                                const Matrix* guess = nullptr);
+                                const std::optional<Guess>& guess = {});
 
 /// Sets every fit's B. `solutions` is given the systems of several fits at once, so that a pass
 /// over the basis serves them all.
@@ -27,16 +34,18 @@ void set_coefficients(const Path& path, std::vector<Fit>& fits,
 /// `gram` has their inner products under M⁻¹.
 double prediction_error(const Path& path, const RidgeSystems& systems, const MatrixView& gram);
 
-/// A fit's residuals under the exact K, and their error.
+/// A fit's error under the exact K.
 struct Verified {
-  Matrix residuals;  ///< of its systems
-  double rounding;   ///< the error that the stored K hid
+  Matrix images;    ///< of its systems' solutions
+  double rounding;  ///< the error that the solver did not see
   bool accurate;
   bool biased;  ///< the ridges were learned from norms that are too far from the exact ones
 };
 
-/// Checks the weakest penalty's fit, which is from `problem`, and whose error under the stored K is
-/// `unfinished`.
-Verified verify(const Path& path, const Reduced& problem, Fit& fit, double unfinished);
+/// Checks the weakest penalty's fit, which is from `problem`. The solver takes its error to be
+/// `unfinished`, and the images of its systems' solutions to be `images`. Those are computed again
+/// unless a sample of their rows is right.
+Verified verify(const Path& path, const Reduced& problem, Fit& fit, double unfinished,
+                Matrix images);
 
 }  // namespace mtritc

@@ -2,27 +2,33 @@
 // product. These are counts and not timings, so that the choice is the same in every run.
 #pragma once
 
-#include "fit/path.hpp"
+#include "fit/convergence.hpp"
 
 namespace mtritc {
-
-/// From this multiple of the ridge unit, a few plain Krylov steps make real progress.
-constexpr double kKrylovRidge = 0.03;
 
 /// Of a Lanczos basis of `size` columns in blocks of `width`, and of the path on it.
 double lanczos_cost(const Path& path, double size, Index width, Precision precision);
 
-/// Of the Cholesky factor for `ridge`: zero if the workspace has it, and infinite if it has no
-/// room.
-double factor_cost(const Path& path, double ridge);
+/// Of computing all of K once.
+double kernel_cost(const Path& path);
 
-/// Of one step of Davidson's method that adds `width` columns, with the factor.
-double davidson_step_cost(const Path& path, Index width);
+/// Of bringing a preconditioner to its aim.
+double factor_cost(const Path& path, const Task& task, const FactorState& factor, Aim aim);
 
-/// About how many such steps serve all ridges from `weakest` to `strongest`.
-double davidson_steps(double weakest, double strongest);
+/// Of one step of Davidson's method, with a preconditioner of this rank and a basis of this size.
+double davidson_step_cost(const Path& path, Index width, Index rank, double size);
 
-/// The ridge at which one factor best serves them.
-double central_ridge(const Path& path, double weakest, double strongest);
+/// Of all the steps, if they are `pace` times as many as they should be, and of reaching the aim.
+double davidson_cost(const Path& path, const Task& task, const FactorState& factor, Aim aim,
+                     double pace);
+
+/// What a preconditioner should become, and what that and the steps then cost.
+struct FactorPlan : Aim {
+  double cost = std::numeric_limits<double>::infinity();
+};
+
+/// The cheapest that there is room for.
+FactorPlan plan_factor(const Path& path, const Task& task, const FactorState& factor,
+                       double pace = 1);
 
 }  // namespace mtritc

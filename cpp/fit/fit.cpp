@@ -14,7 +14,7 @@ std::vector<Fit> fit_dense(const Path& path) {
       path.solve(basis.reduce(sums.targets),
                  [&](const Matrix& Z, const Matrix&) { return basis.coefficients(Z); });
   Fit& hardest = fits[path.weakest];
-  if (path.K.exact()) path.check(hardest);
+  if (path.K.exact()) path.check(hardest, path.K.exact_product(hardest.B));
   if (hardest.outcome == Outcome::converged && hardest.optimality > path.options.tolerance) {
     hardest.outcome = Outcome::precision_limit;
   }

@@ -1,13 +1,14 @@
-// Davidson's method: solve the reduced problem, precondition the residuals of its directions by one
-// Cholesky factor, add them to the basis, and repeat. A weak ridge takes no more steps than a
-// strong one. Whenever it stalls it returns nothing, and a slower solver takes over.
+// Davidson's method: solve the reduced problem, precondition the residuals of its directions by a
+// Cholesky factor, add them to the basis, and repeat. Whenever it stalls it returns nothing, and a
+// slower solver takes over.
 #include <utility>
 
 #include "bases/dual_subspace.hpp"
 #include "bases/primal_subspace.hpp"
 #include "common/monitor.hpp"
 #include "fit/accuracy.hpp"
-#include "fit/costs.hpp"
+#include "fit/factoring.hpp"
+#include "fit/rounding.hpp"
 #include "fit/tracker.hpp"
 #include "linalg/products.hpp"
 
@@ -15,52 +16,44 @@ namespace mtritc {
 namespace {
 
 // The steps aim below the goal, so that the final rank search seldom needs another.
-constexpr double kStepGoal = 0.6 * kErrorGoal;
+constexpr double kStepGoal = 0.7 * kErrorGoal;
+
+// A search can add a direction that the steps passed over, so with many targets the first comes at
+// this error, while the others have steps left to take with it.
+constexpr double kFirstSearch = 20;
 
 // A system takes a plain Krylov step every other time if its ridge is past this multiple of the
 // factor's, and is strong enough for such steps.
 constexpr double kStrongRidge = 15;
 
-// Without a ridge from Lanczos, K is factored once the steps have cost this share of that. The
-// ridges on so young a basis are about this many times too strong, since it lacks most of the norm.
-constexpr double kShareOfFactor = 0.05;
-constexpr double kOvershoot = 4;
-
-// The first ridges can be far out, so K is factored again only for ridges that have moved by less
-// than this ratio in each of a few steps.
-constexpr double kSteadyRidges = 1.4;
-constexpr int kSteadySteps = 3;
-
-// Even the best factor is off by about this root of a ratio for some of the ridges.
-constexpr double kOffAnyway = 1.5;
-
-// It has stalled if this many steps do not halve the error.
-constexpr int kPatience = 10;
-
-// The most times that the fits may be made and found wanting, and that K may be factored.
+// The most times that the fits may be made and found wanting.
 constexpr int kMostVerdicts = 8;
-constexpr int kMostFactors = 3;
 
-// The basis is dense, and is reduced at every step. Past this size another solver is cheaper.
+// The basis is dense, and is reduced every few steps. Past this size another solver is cheaper, and
+// no run is shorter than this many steps.
 constexpr double kMostOfRows = 0.7;
 constexpr double kMostColumns = 2000;
+constexpr Index kFewestSteps = 10;
 
-// Its three arrays double as they grow, and one of them is copied meanwhile.
-constexpr double kBytesAnEntry = 7 * sizeof(double);
+constexpr double kBytesAnEntry = 4 * sizeof(double);  // three arrays, and a step's own
 
 class Davidson {
  public:
-  /// Without a `ridge` for the factor, it takes plain steps until they have cost a share of one.
-  Davidson(const Path& path, Subspace& basis, Tracker tracker, std::optional<double> ridge)
-      : path_(path), basis_(basis), tracker_(std::move(tracker)), ridge_(ridge) {}
+  /// Until `factoring` has started, it takes plain steps.
+  Davidson(const Path& path, Subspace& basis, Tracker tracker, Factoring& factoring)
+      : path_(path),
+        basis_(basis),
+        tracker_(std::move(tracker)),
+        factoring_(factoring),
+        watch_(path, basis) {}
 
   std::optional<std::vector<Fit>> run() {
     double goal = kStepGoal;
     std::vector<Fit> fits;
     for (int verdict = 0; verdict < kMostVerdicts; ++verdict) {
-      if (!converge(goal)) break;
+      if (!converge(verdict == 0 && tracker_.growing() ? kFirstSearch : goal)) break;
       if (!tracker_.holding()) {
-        fits = fit_structures(path_, basis_.problem(), &tracker_.followed(path_.weakest));
+        fits = fit_structures(path_, basis_.problem(), tracker_.guess());
       }
       const Vector errors = errors_of(fits);
       tracker_.resume(fits, errors);
@@ -68,25 +61,23 @@ class Davidson {
       set_coefficients(path_, fits,
                        [&](const RidgeSystems& systems) { return basis_.solutions(systems); });
       Fit& hardest = fits[path_.weakest];
-      const Verified verified = verify(path_, basis_.problem(), hardest, errors[path_.weakest]);
-      // Refinement mends B, but not the norms from which the ridges were learned.
-      rounding_ = single() && verified.biased;
-      if (rounding_) break;
-      if (verified.accurate) return fits;
+      const RidgeSystems systems = systems_of(hardest.U, path_.penalties[path_.weakest]);
+      const Verified verified =
+          verify(path_, basis_.problem(), hardest, errors[path_.weakest], basis_.images(systems));
+      const bool biased = single() && verified.biased;
+      if (verified.accurate && !biased) return fits;
 
-      if (verified.rounding < errors[path_.weakest]) {
+      if (!biased && verified.rounding < errors[path_.weakest]) {
         goal /= 2;
-      } else if (fits.size() > 1 ||
-                 !basis_.refine(systems_of(hardest.U, path_.penalties[0]), verified.residuals)) {
+      } else if (fits.size() == 1 && basis_.refine(systems, verified.images)) {
+        tracker_.release();
+      } else {
         rounding_ = true;
         break;
       }
     }
     return std::nullopt;
   }
-
-  /// The one that its factor had, or should have had.
-  [[nodiscard]] std::optional<double> ridge() const { return ridge_; }
 
   /// It failed for a reason that more precision could remove.
   [[nodiscard]] bool blames_rounding() const { return rounding_; }
@@ -110,75 +101,51 @@ class Davidson {
     const auto rows = static_cast<double>(path_.Y.rows());
     const double most = std::min(
         {kMostOfRows * rows, kMostColumns, path_.K.basis_bytes() / (kBytesAnEntry * rows)});
-    double best = std::numeric_limits<double>::infinity();
-    for (int waited = 0;; ++waited) {
+    factoring_.forget_errors();
+    while (true) {
       const Unsolved unsolved = tracker_.advance(basis_, goal);
       if (unsolved.ridges.size() == 0) return std::isfinite(unsolved.error);
-      if (unsolved.error < best / 2 || factor_ == nullptr) {
-        best = unsolved.error;
-        waited = 0;
-      }
-      // It takes about ten steps from the start, so a block that is too wide is given up at once.
-      const Index ahead = std::max<Index>(1, kPatience - steps_) * unsolved.width;
+      const Task task{unsolved.weakest, unsolved.strongest, unsolved.error, unsolved.width,
+                      basis_.size()};
+      const Index ahead = std::max<Index>(1, kFewestSteps - steps_) * unsolved.width;
       if (static_cast<double>(basis_.size() + ahead) > most) return false;
-      if (!choose_factor(unsolved)) return false;
-      if (waited >= kPatience || !step(unsolved)) {
-        rounding_ = true;
-        return false;
-      }
-    }
-  }
 
-  /// Factors K when that pays, at first or because the ridges have moved. False if that fails, or
-  /// if they have become too weak for K's precision.
-  bool choose_factor(const Unsolved& unsolved) {
-    const auto apart = [](double a, double b) { return std::max(a / b, b / a); };
-    const double wanted = central_ridge(path_, unsolved.weakest, unsolved.strongest);
-    const bool moved = apart(wanted, std::exchange(last_wanted_, wanted)) > kSteadyRidges;
-    steady_steps_ = moved ? 0 : steady_steps_ + 1;
-    const double step_cost = davidson_step_cost(path_, unsolved.width);
-    if (!ridge_) {
-      const double spent = static_cast<double>(steps_) * step_cost / 2;
-      if (spent <= kShareOfFactor * factor_cost(path_, wanted / kOvershoot)) return true;
-      ridge_ = wanted / kOvershoot;
-    } else if (factor_ != nullptr) {
-      if (steady_steps_ < kSteadySteps || factors_ == kMostFactors) return true;
-      // The steps that are left grow as the root of the ratio by which the factor is off.
-      const double steps_lost = std::log(std::max(1.0, unsolved.error)) / 2 *
-                                (std::sqrt(apart(wanted, *ridge_)) - kOffAnyway);
-      const bool moves = steps_lost * step_cost > factor_cost(path_, wanted);
-      if (moves) ridge_ = wanted;
-      rounding_ = !path_.K.stays_precise(path_.ridges_by_row(unsolved.weakest)) ||
-                  (single() && basis_.shift() > path_.options.tolerance * unsolved.weakest);
-      if (rounding_ || !moves) return !rounding_;
+      using enum RoundingWatch::Finding;
+      const auto finding =
+          watch_.review(task, tracker_.followed(path_.weakest), factoring_.steady());
+      if (finding == refined) {
+        factoring_.forget_errors();
+        continue;
+      }
+      if (finding == bearable && !factoring_.review(task)) return false;
+      rounding_ = finding == too_coarse || factoring_.stalled() || !step(unsolved);
+      if (rounding_) return false;
     }
-    ++factors_;
-    factor_ = path_.K.precondition(path_.ridges_by_row(*ridge_));
-    rounding_ = factor_ == nullptr;
-    return !rounding_;
   }
 
   bool step(const Unsolved& unsolved) {
     // The worst systems come first. Room that is left in the block goes to their other kind of
     // step.
     const double strong =
-        std::max(kStrongRidge * ridge_.value_or(0), kKrylovRidge * path_.ridge_unit());
+        std::max(kStrongRidge * factoring_.ridge(), kKrylovRidge * path_.ridge_unit());
     Indices corrected;
     Indices krylov;
     for (const bool spare : {false, true}) {
       for (Index j = 0; j < unsolved.ridges.size(); ++j) {
         if (std::ssize(corrected) + std::ssize(krylov) == unsolved.width) break;
-        if (factor_ == nullptr) {
+        if (!factoring_.started()) {
           if (!spare) krylov.push_back(j);
           continue;
         }
-        const bool plain = steps_ % 2 == 1 && unsolved.ridges[j] > strong;
+        const bool plain =
+            steps_ % 2 == 1 && factoring_.has_one_ridge() && unsolved.ridges[j] > strong;
         (plain != spare ? krylov : corrected).push_back(j);
       }
     }
     const auto& [plain, scaled] = unsolved.residuals;
     Matrix corrections = scaled(Eigen::all, corrected);
-    if (!corrected.empty()) corrections = factor_->directions(corrections);
+    if (!corrected.empty())
+      corrections = factoring_.corrections(corrections, unsolved.ridges(corrected));
     ++steps_;
     poll(1);
     return basis_.extend(corrections, {plain(Eigen::all, krylov), scaled(Eigen::all, krylov)});
@@ -187,38 +154,33 @@ class Davidson {
   const Path& path_;
   Subspace& basis_;
   Tracker tracker_;
-  std::optional<double> ridge_;  // the factor's
-  double last_wanted_ = 0;
-  int steady_steps_ = 0;
-  const Preconditioner* factor_ = nullptr;
-  int factors_ = 0;
+  Factoring& factoring_;
+  RoundingWatch watch_;
   Index steps_ = 0;
   bool rounding_ = false;
 };
 
 }  // namespace
 
-std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, FactorPlan plan) {
-  double ridge = plan.ridge;
+std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, const Task& task) {
   // Iterative refinement serves one penalty, so a path needs a K that is precise without it.
-  if (path.penalties.size() > 1 || plan.float64) path.K.raise_precision();
+  if (path.penalties.size() > 1) path.K.raise_precision();
+  Factoring factoring(path);
   while (true) {
+    if (!factoring.restart(task)) return std::nullopt;
     // An error of M's solve is magnified by K's eigenvalues over the ridge, in the energy norm.
     constexpr double kSlack = 0.03;
-    const double slack = kSlack * std::sqrt(std::min(1.0, ridge / path.ridge_unit()));
-    const Preconditioner* factor = path.K.precondition(path.ridges_by_row(ridge));
-    if (factor != nullptr) {
-      DualSubspace basis(path.K.stored(), path.M, path.Y, path.total, path.loss_tolerance(), slack);
-      const Matrix targets =
-          path.M.diagonal().cwiseInverse().cwiseProduct(path.M.weights()).asDiagonal() * path.Y;
-      const Matrix none(path.Y.rows(), 0);
-      basis.extend(factor->directions(targets), {none, none});
-      Davidson davidson(path, basis, Tracker::from_all_directions(path), ridge);
-      if (auto fits = davidson.run()) return fits;
-      if (!davidson.blames_rounding()) return std::nullopt;
-      ridge = davidson.ridge().value_or(ridge);
-    }
-    if (!path.K.raise_precision()) return std::nullopt;
+    const double slack = kSlack * std::sqrt(std::min(1.0, factoring.ridge() / path.ridge_unit()));
+    DualSubspace basis(path.K.stored(), path.M, path.Y, path.total, path.loss_tolerance(), slack);
+    const Matrix targets =
+        path.M.diagonal().cwiseInverse().cwiseProduct(path.M.weights()).asDiagonal() * path.Y;
+    const Matrix none(path.Y.rows(), 0);
+    basis.extend(
+        factoring.corrections(targets, Vector::Constant(targets.cols(), factoring.ridge())),
+        {none, none});
+    Davidson davidson(path, basis, Tracker::from_all_directions(path), factoring);
+    if (auto fits = davidson.run()) return fits;
+    if (!davidson.blames_rounding() || !path.K.raise_precision()) return std::nullopt;
   }
 }
 
@@ -234,7 +196,8 @@ std::optional<std::vector<Fit>> fit_many_targets(const Path& path) {
   while (true) {
     PrimalSubspace basis(path.K.stored(), path.M, path.Y, path.total, path.K.scale());
     if (!basis.extend(start, {Matrix(start.rows(), 0), {}})) return std::nullopt;
-    Davidson davidson(path, basis, Tracker::from_no_direction(path), std::nullopt);
+    Factoring factoring(path);
+    Davidson davidson(path, basis, Tracker::from_no_direction(path), factoring);
     if (auto fits = davidson.run()) return fits;
     if (!davidson.blames_rounding() || !path.K.raise_precision()) return std::nullopt;
   }

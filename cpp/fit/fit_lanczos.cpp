@@ -38,7 +38,7 @@ constexpr double kIndefinite = 1e-5;
 struct Stop {
   Outcome outcome;
   double noise;
-  std::optional<FactorPlan> plan;  ///< set if a factor should take over
+  std::optional<Task> task;  ///< set if Davidson's method should take over
 };
 
 /// Steps until the forecast error is below `goal`, or something else stops it.
@@ -58,8 +58,8 @@ Stop grow(const Path& path, Lanczos& lanczos, double goal, double cap, bool may_
     const double bearable = single ? std::min(kNoiseShare * now.error, kHopelessNoise) : now.error;
     const bool noisy = now.noise > std::max(1.0, bearable);
     if (may_factor && now.error > goal) {
-      if (auto plan = plan_factor(path, lanczos, past)) {
-        return {Outcome::converged, now.noise, plan};
+      if (auto task = hand_over(path, lanczos, past)) {
+        return {Outcome::converged, now.noise, task};
       }
     }
     // A factor can still save float32, and it takes two forecasts to know.
@@ -84,10 +84,10 @@ Matrix refinement(const Path& path, const Lanczos& lanczos, const LanczosBasis& 
   return lanczos.combine(basis.solve_projected(systems.ridges, lanczos.project(residual)));
 }
 
-/// The fits, or else the plan for a factor, or neither if float32 is too little.
+/// The fits, or else the task for Davidson's method, or neither if float32 is too little.
 struct Attempt {
   std::vector<Fit> fits = {};
-  std::optional<FactorPlan> plan = {};
+  std::optional<Task> task = {};
 };
 
 /// The whole path in the workspace's present precision.
@@ -96,8 +96,8 @@ Attempt attempt(const Path& path, bool may_factor) {
   Lanczos lanczos(path.K.stored(), path.M, path.Y, path.loss_tolerance(), path.options.seed);
   double cap = std::numeric_limits<double>::infinity();
   for (double goal = kErrorGoal;; goal /= 2) {
-    auto [outcome, noise, plan] = grow(path, lanczos, goal, cap, may_factor);
-    if (plan) return {{}, plan};
+    auto [outcome, noise, task] = grow(path, lanczos, goal, cap, may_factor);
+    if (task) return {{}, task};
     if (single && outcome == Outcome::precision_limit) return {};
     const LanczosBasis basis(lanczos, path.total);
     if (single && basis.indefiniteness() > kIndefiniteInFloat32) return {};
@@ -121,7 +121,8 @@ Attempt attempt(const Path& path, bool may_factor) {
     if (fits.size() > 1 && unfinished <= kErrorGoal && noise < kHarmlessNoise) {
       return {std::move(fits)};
     }
-    const Verified verified = verify(path, basis.problem(), hardest, unfinished);
+    const Matrix images = path.K.stored().apply(hardest.B * column_lengths(hardest.U).asDiagonal());
+    const Verified verified = verify(path, basis.problem(), hardest, unfinished, images);
     // Rounding that hardly shows in the residuals can still bias the norms, and so the ridges.
     const bool biased = single && outcome == Outcome::converged && verified.biased;
     if (verified.accurate && biased) return {};
@@ -142,13 +143,13 @@ Attempt attempt(const Path& path, bool may_factor) {
 
 std::vector<Fit> fit_lanczos(const Path& path) {
   for (bool may_factor = true;;) {
-    auto [fits, plan] = attempt(path, may_factor);
+    auto [fits, task] = attempt(path, may_factor);
     if (!fits.empty()) return std::move(fits);
-    if (!plan) {
+    if (!task) {
       path.K.raise_precision();
       continue;
     }
-    if (auto factored = fit_weak_ridges(path, *plan)) return std::move(*factored);
+    if (auto factored = fit_weak_ridges(path, *task)) return std::move(*factored);
     may_factor = false;
   }
 }

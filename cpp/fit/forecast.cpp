@@ -1,7 +1,7 @@
 #include "fit/forecast.hpp"
 
 #include "fit/accuracy.hpp"
-#include "fit/costs.hpp"
+#include "fit/factoring.hpp"
 #include "linalg/products.hpp"
 #include "linalg/small.hpp"
 
@@ -21,15 +21,22 @@ constexpr int kMostTurns = 100;
 constexpr double kRoundingInFloat32 = 1e-7;
 constexpr double kRoundingInFloat64 = 4e-16;
 
-// Until the run has cost this share of a factor, it is cheap to let its forecasts improve.
-constexpr double kProbeShare = 0.07;
+// Until the run has cost this share of the other route, it is cheap to let its forecasts improve.
+constexpr double kProbeShare = 0.02;
 
-// An early forecast of the noise can be out by about ten times either way. Above the first of
-// these, in tolerances, float32 will not do. Above the second it may not, and with few rows float64
-// costs less than iterative refinement.
+// An early forecast of the noise can be out by about ten times either way. Above this, in
+// tolerances, float32 will not do.
 constexpr double kSureNoise = 3;
-constexpr double kLikelyNoise = 0.1;
-constexpr Index kFewRows = 2000;
+
+// Until the error starts to fall, the size that is forecast falls short by about this ratio, if it
+// is far from N. After that it is sound, and Davidson's method must be cheaper by this share.
+constexpr double kYoungShortfall = 2.4;
+constexpr double kWorthHandingOver = 0.15;
+
+// The ratios by which the ridge can be out, at the first chance to hand over and at later ones. A
+// partial factor bears that better than a whole one.
+constexpr double kFirstDoubt = 15;
+constexpr double kLaterDoubt = 6;
 
 // By then the ridge has seldom further to fall than this.
 constexpr double kDeepestFall = 1.0 / 3;
@@ -117,33 +124,38 @@ Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double
           prediction_error(path, each, noise)};
 }
 
-std::optional<FactorPlan> plan_factor(const Path& path, const Lanczos& lanczos,
-                                      const std::vector<Forecast>& past) {
+std::optional<Task> hand_over(const Path& path, const Lanczos& lanczos,
+                              const std::vector<Forecast>& past) {
   const Forecast& now = past.back();
   if (past.size() < 2 || lanczos.complete()) return std::nullopt;
   const Forecast* earlier = past.data();
   while (2 * earlier[1].size <= now.size) ++earlier;
 
-  // The ridge falls as the basis finds more of the fit's norm, and one more doubling is about the
+  // The ridge falls as the basis finds more of the fit's norm, and two more doublings are about the
   // rest. It can also overshoot on its way, so that guess places the factor but does not justify
   // it.
-  const double ridge = now.ridge * std::clamp(now.ridge / earlier->ridge, kDeepestFall, 1.0);
+  const double ridge =
+      now.ridge * std::clamp(std::pow(now.ridge / earlier->ridge, 2), kDeepestFall, 1.0);
   const double strongest = now.strongest * ridge / now.ridge;
-  const double centre = central_ridge(path, ridge, strongest);
   const Precision precision = path.K.stored().precision();
   const Index width = lanczos.width();
   const double spent = lanczos_cost(path, static_cast<double>(now.size), width, precision);
-  const double factor = factor_cost(path, centre);
-  if (spent < kProbeShare * factor) return std::nullopt;
-
-  const double size = final_size(lanczos, *earlier, now, static_cast<double>(path.Y.rows()));
+  const bool first = past.size() == 2;
+  // A path is the dearer to hand over in vain, so it waits for a sound forecast.
+  const bool young = path.penalties.size() == 1 && (first || now.error > past.front().error);
+  const double rows = volume(path.Y.rows());
+  double size = final_size(lanczos, *earlier, now, rows);
+  if (young) size *= 1 + (kYoungShortfall - 1) * std::pow(1 - std::min(1.0, size / rows), 2);
   const bool restarts = precision == Precision::float32 && now.noise > kSureNoise;
   const double rest = restarts ? lanczos_cost(path, size, width, Precision::float64)
                                : lanczos_cost(path, size, width, precision) - spent;
-  const double steps = davidson_steps(ridge, strongest) * davidson_step_cost(path, width);
-  if (rest <= factor + steps) return std::nullopt;
-  const bool noisy = path.Y.rows() < kFewRows && now.noise * now.ridge / ridge > kLikelyNoise;
-  return FactorPlan{centre, noisy || !path.K.stays_precise(path.ridges_by_row(ridge))};
+  const double rival = std::min((young ? 1 : 1 - kWorthHandingOver) * rest, spent / kProbeShare);
+
+  Task task{ridge, strongest, std::max(past.front().error, now.error), width};
+  task.doubt = first ? kFirstDoubt : 1;
+  if (!(probe_davidson(path, task, rival).cost < rival)) return std::nullopt;
+  task.doubt = first ? kFirstDoubt : kLaterDoubt;
+  return task;
 }
 
 }  // namespace mtritc

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bases/lanczos.hpp"
-#include "fit/path.hpp"
+#include "fit/convergence.hpp"
 
 namespace mtritc {
 
@@ -19,9 +19,9 @@ struct Forecast {
 /// `cap`.
 Forecast forecast(const Path& path, const Lanczos& lanczos, double ridge, double cap);
 
-/// How to factor K, if that is cheaper than to finish the run. `past` has its forecasts so far, in
-/// order.
-std::optional<FactorPlan> plan_factor(const Path& path, const Lanczos& lanczos,
-                                      const std::vector<Forecast>& past);
+/// The task for Davidson's method, if that is cheaper than to finish the run. `past` has its
+/// forecasts so far, in order.
+std::optional<Task> hand_over(const Path& path, const Lanczos& lanczos,
+                              const std::vector<Forecast>& past);
 
 }  // namespace mtritc

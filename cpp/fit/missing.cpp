@@ -111,11 +111,12 @@ class Filling {
         residual = w.asDiagonal() * (Y - fitted);
         return whole ? basis_->coefficients(Z) : Matrix();
       })[0];
-      if (whole && K_.exact()) path.check(fit);
+      if (whole && K_.exact()) path.check(fit, K_.exact_product(fit.B));
     } else {
       // Taking out the A-step's own residual keeps the relative accuracy at weak ridges.
       fit = fit_lanczos(path)[0];
-      const auto [latent, unsolved] = path.check(fit);
+      const Matrix latent = K_.exact_product(fit.B);
+      const Matrix unsolved = path.check(fit, latent);
       const Vector squares = column_lengths(fit.U).cwiseAbs2();
       residual = M_.weights().asDiagonal() * (Y - product(latent, fit.U.transpose())) -
                  product(unsolved, squares.cwiseInverse().asDiagonal() * fit.U.transpose());

@@ -83,7 +83,7 @@ std::vector<Fit> PenaltyPath::empty_fits(Index centers, Index targets) const {
 }
 
 std::vector<Fit> PenaltyPath::solve(const Reduced& problem, const Coefficients& coefficients,
-                                    const Matrix* guess) const {
+                                    const std::optional<Guess>& guess) const {
   // U lies in the span of R's rows. With more targets than rows, Rᵀ = E S leaves a square problem.
   Matrix E;
   Reduced square;
@@ -97,7 +97,8 @@ std::vector<Fit> PenaltyPath::solve(const Reduced& problem, const Coefficients& 
     const bool squared = E.size() > 0 && penalties[i].learns_structure();
     SearchOptions search{options.max_rank, options.max_rounds, round_tolerance(), start_norm,
                          start};
-    if (guess != nullptr && i == weakest) search.guess = squared ? inner(E, *guess) : *guess;
+    if (guess && i == weakest)
+      search.guess = {squared ? inner(E, guess->U) : guess->U, guess->is_start};
     auto [state, converged] = minimize(squared ? square : problem, penalties[i], search);
     if (converged && state.rank() > 0) {
       // An error of U is one of the ridges, and far predictions magnify it as they do a residual.
@@ -119,9 +120,8 @@ std::vector<Fit> PenaltyPath::solve(const Reduced& problem, const Coefficients& 
   return fits;
 }
 
-Path::Checked Path::check(Fit& fit) const {
+Matrix Path::check(Fit& fit, const Matrix& latent) const {
   const Penalty& penalty = penalties[weakest];
-  const Matrix latent = K.exact_product(fit.B);
   const Matrix image = M.apply(latent);
   const Moments moments{inner(Y, M.weights().asDiagonal() * latent), inner(latent, image),
                         inner(fit.B, latent)};
@@ -130,7 +130,7 @@ Path::Checked Path::check(Fit& fit) const {
   const Matrix right = M.weights().asDiagonal() * product(Y, fit.U);
   Matrix residual = right - product(image, inner(fit.U, fit.U)) - penalty.lambda1 * fit.B;
   fit.optimality = 0;
-  if (fit.U.cols() == 0) return {latent, residual};
+  if (fit.U.cols() == 0) return residual;
 
   // The A-step's residual is measured in K's norm, since K's null space does not touch the model.
   const double size = std::max(right.cwiseAbs().maxCoeff(), 1e-300);
@@ -142,7 +142,7 @@ Path::Checked Path::check(Fit& fit) const {
                              std::max(floor, squares.tail(right.cols()).sum()));
 
   fit.optimality = std::max(fit.optimality, structure_gap(moments, fit.U, penalty));
-  return {latent, residual};
+  return residual;
 }
 
 }  // namespace mtritc

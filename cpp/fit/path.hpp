@@ -19,9 +19,9 @@ struct PenaltyPath {
   /// Takes a minimum, as Z and U, back to B.
   using Coefficients = std::function<Matrix(const Matrix& Z, const Matrix& U)>;
 
-  /// One fit for each penalty. `guess` is a U that the weakest one's search should try too.
+  /// One fit for each penalty. `guess` is for the weakest one's search.
   [[nodiscard]] std::vector<Fit> solve(const Reduced& problem, const Coefficients& coefficients,
-                                       const Matrix* guess = nullptr) const;
+                                       const std::optional<Guess>& guess = {}) const;
 
   /// The fits when there is nothing to fit.
   [[nodiscard]] std::vector<Fit> empty_fits(Index centers, Index targets) const;
@@ -64,13 +64,9 @@ struct Path : PenaltyPath {
   /// For the targets' solve with M: far below the fit's own, as far as float64 goes.
   [[nodiscard]] double loss_tolerance() const { return std::max(1e-3 * options.tolerance, 1e-14); }
 
-  struct Checked {
-    Matrix latent;    ///< K B
-    Matrix residual;  ///< the A-step's: diag(weights) Y U − M K B UᵀU − λ1 B
-  };
-
-  /// Sets the objective and the optimality of the weakest penalty's fit from the full problem.
-  Checked check(Fit& fit) const;
+  /// Sets the objective and the optimality of the weakest penalty's fit from the full problem,
+  /// given `latent` = K B. Returns the A-step's residual, diag(weights) Y U − M K B UᵀU − λ1 B.
+  Matrix check(Fit& fit, const Matrix& latent) const;
 
   Workspace& K;
   const LossOperator& M;
@@ -80,13 +76,10 @@ struct Path : PenaltyPath {
 /// By Lanczos, or by `fit_weak_ridges` where that is cheaper.
 std::vector<Fit> fit_lanczos(const Path& path);
 
-struct FactorPlan {
-  double ridge;  ///< at which to factor K
-  bool float64;  ///< K is likely to need it
-};
+struct Task;
 
-/// By Davidson's method, with a Cholesky factor. Nothing if that stalls.
-std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, FactorPlan plan);
+/// By Davidson's method, for about this task. Nothing if that stalls.
+std::optional<std::vector<Fit>> fit_weak_ridges(const Path& path, const Task& task);
 
 /// By Davidson's method on the directions that pay. Nothing if they are too many, or if it stalls.
 std::optional<std::vector<Fit>> fit_many_targets(const Path& path);

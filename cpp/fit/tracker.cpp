@@ -65,7 +65,6 @@ void Tracker::resume(const std::vector<Fit>& fits, const Vector& errors) {
 Matrix Tracker::advance_one(const Reduced& problem, const Penalty& penalty, Matrix& U,
                             bool guarded) {
   Matrix guards(U.rows(), 0);
-  if (holding_ || (!growing_ && error_ <= kSettled)) return guards;
   const Index room = path_.options.max_rank - U.cols();
   const bool looking =
       filling_ || contenders_ > 0 || steps_ <= kYoungSteps || steps_ % kYoungSteps == 0;
@@ -92,14 +91,16 @@ Matrix Tracker::advance_one(const Reduced& problem, const Penalty& penalty, Matr
   return guards;
 }
 
-Unsolved Tracker::advance(const Subspace& basis, double goal) {
+Unsolved Tracker::advance(Subspace& basis, double goal) {
   // Every fit's systems side by side, and then the guards, so that one pass finds all residuals.
   ++steps_;
+  const bool moves = !holding_ && basis.reduced() && (growing_ || error_at_move_ > kSettled);
   std::vector<RidgeSystems> groups;
   RidgeSystems guards;
   for (auto& [index, U] : followed_) {
     const Penalty& penalty = path_.penalties[index];
-    const Matrix unused = advance_one(basis.problem(), penalty, U, index == path_.weakest);
+    const Matrix unused = moves ? advance_one(basis.problem(), penalty, U, index == path_.weakest)
+                                : Matrix(U.rows(), 0);
     groups.push_back(systems_of(U, penalty));
     if (index == path_.weakest) guards = systems_of(unused, penalty);
   }
@@ -127,6 +128,7 @@ Unsolved Tracker::advance(const Subspace& basis, double goal) {
     widest = std::max(widest, rank);
   }
   error_ = unsolved.error;
+  if (moves || error_ > error_at_move_) error_at_move_ = error_;
   if (!std::isfinite(unsolved.error)) return unsolved;
 
   if (guards.size() > 0 && (contenders_ > 0 || steps_ <= kYoungSteps)) {

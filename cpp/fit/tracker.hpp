@@ -33,11 +33,18 @@ class Tracker {
   /// still.
   void resume(const std::vector<Fit>& fits, const Vector& errors);
 
+  /// The basis has changed under the U that it holds.
+  void release() { holding_ = false; }
+
+  [[nodiscard]] bool growing() const { return growing_; }
   [[nodiscard]] bool holding() const { return holding_; }
   [[nodiscard]] const Matrix& followed(Index penalty) const { return followed_.at(penalty); }
 
+  /// For the next rank search, at the weakest penalty.
+  [[nodiscard]] Guess guess() const { return {followed(path_.weakest), growing_}; }
+
   /// Moves each U towards its minimum on the basis, and finds what keeps it from the error `goal`.
-  Unsolved advance(const Subspace& basis, double goal);
+  Unsolved advance(Subspace& basis, double goal);
 
  private:
   Tracker(const Path& path, bool growing);
@@ -49,6 +56,7 @@ class Tracker {
   bool growing_;
   std::map<Index, Matrix> followed_;
   double error_ = std::numeric_limits<double>::infinity();  // at the last step
+  double error_at_move_ = error_;                           // at the last step that moved U
   Index steps_ = 0;
   bool holding_ = false;
   bool filling_ = true;   // most of the last unused directions paid

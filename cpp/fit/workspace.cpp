@@ -6,6 +6,7 @@
 
 #include "bases/nystrom.hpp"
 #include "common/parallel.hpp"
+#include "graphs/neighbors.hpp"
 
 namespace mtritc {
 namespace {
@@ -14,12 +15,11 @@ namespace {
 constexpr double kKernelShare = 0.6;
 constexpr double kBasisShare = 0.35;
 
-// Factoring in float32 adds a matrix whose norm is about this times √N times K's diagonal. The
-// ridge must be above that.
-constexpr double kFactorRounding = 5e-7;
-
 // A factor still serves ridges that are within this ratio of its own.
 constexpr double kNearRidges = 2;
+
+// For the preconditioner, more would cost about as much as they save.
+constexpr Index kNeighbors = 8;
 
 }  // namespace
 
@@ -44,7 +44,7 @@ const KernelOperator& Workspace::stored() {
 bool Workspace::raise_precision() {
   if (std::exchange(precision_, Precision::float64) == Precision::float64) return false;
   stored_.reset();
-  if (!has_room_for_factor(Precision::float64)) preconditioner_.reset();
+  if (preconditioner_ && preconditioner_->bytes() > factor_bytes()) preconditioner_.reset();
   return true;
 }
 
@@ -61,28 +61,19 @@ const Preconditioner* Workspace::preconditioner(const Vector& ridges) const {
   return (ratios < kNearRidges && ratios > 1 / kNearRidges).all() ? &*preconditioner_ : nullptr;
 }
 
-const Preconditioner* Workspace::precondition(const Vector& ridges) {
-  if (const Preconditioner* kept = preconditioner(ridges)) return kept;
-  for (const Precision precision : {Precision::float32, Precision::float64}) {
-    if (precision < factor_precision(ridges) || precision > precision_) continue;
-    if (!has_room_for_factor(precision)) break;
-    preconditioner_.reset();
-    preconditioner_ = Preconditioner::factor(stored(), diagonal_, ridges, precision);
-    if (preconditioner_) return &*preconditioner_;
-  }
-  return nullptr;
+Preconditioner& Workspace::precondition(const Vector& ridges) {
+  if (preconditioner(ridges) != nullptr) return *preconditioner_;
+  return preconditioner_.emplace(gram_, diagonal_, ridges);
 }
 
-Precision Workspace::factor_precision(const Vector& ridges) const {
-  const double rounding = kFactorRounding * std::sqrt(static_cast<double>(ridges.size()));
-  const bool single = diagonal_.cwiseQuotient(ridges).mean() * rounding < 1;
-  return single ? Precision::float32 : Precision::float64;
+const Graph& Workspace::neighbors() {
+  if (!neighbors_) neighbors_.emplace(nearest_neighbors(gram_, kNeighbors, Distance::induced));
+  return *neighbors_;
 }
 
-bool Workspace::has_room_for_factor(Precision precision) const {
+double Workspace::factor_bytes() const {
   const Index side = (gram_.panels() + 1) * kTile;
-  const Index entry = entry_bytes(precision) + entry_bytes(std::max(precision, precision_));
-  return volume(side, side, entry) / 2 <= kKernelShare * bytes_;
+  return std::max(0.0, kKernelShare * bytes_ - volume(side, side, entry_bytes(precision_)) / 2);
 }
 
 Matrix Workspace::exact_product(const MatrixView& V) const {

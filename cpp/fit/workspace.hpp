@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "bases/features.hpp"
+#include "operators/kernel_operator.hpp"
 #include "operators/preconditioner.hpp"
 
 namespace mtritc {
@@ -25,6 +26,8 @@ class Workspace {
   /// The part of it that is left for an iterative solver's basis.
   [[nodiscard]] double basis_bytes() const;
 
+  [[nodiscard]] const Vector& diagonal() const { return diagonal_; }
+
   /// The mean of K's diagonal.
   [[nodiscard]] double scale() const { return scale_; }
 
@@ -37,22 +40,23 @@ class Workspace {
   /// Frees `stored` and the preconditioner, until they are asked for again.
   void release();
 
-  /// A preconditioner for K + diag(ridges), if the last one that was made is near enough.
+  /// The preconditioner for K + diag(ridges) that it has, if the last one is near enough.
   [[nodiscard]] const Preconditioner* preconditioner(const Vector& ridges) const;
 
-  /// That, or else a new one, which lasts until the next or until `stored` changes. Null if there
-  /// is no room for it, or the matrix is not positive definite.
-  const Preconditioner* precondition(const Vector& ridges);
-
-  /// What a factor with these ridges must be held in, and K with it.
-  [[nodiscard]] Precision factor_precision(const Vector& ridges) const;
-
-  /// `stored` is precise enough for such a factor.
-  [[nodiscard]] bool stays_precise(const Vector& ridges) const {
-    return precision_ >= factor_precision(ridges);
+  /// The last one, for whatever ridges, or null.
+  [[nodiscard]] const Preconditioner* last_preconditioner() const {
+    return preconditioner_ ? &*preconditioner_ : nullptr;
   }
 
-  [[nodiscard]] bool has_room_for_factor(Precision precision) const;
+  /// The one that is near enough, or else a new one with no rank yet, which lasts until the next or
+  /// until `stored` changes.
+  Preconditioner& precondition(const Vector& ridges);
+
+  /// Joins each row to its nearest few, by the kernel's own distance.
+  const Graph& neighbors();
+
+  /// The memory that `stored` leaves to a preconditioner.
+  [[nodiscard]] double factor_bytes() const;
 
   /// K V in float64.
   [[nodiscard]] Matrix exact_product(const MatrixView& V) const;
@@ -75,6 +79,7 @@ class Workspace {
   Precision precision_;
   std::optional<KernelOperator> stored_;
   std::optional<Preconditioner> preconditioner_;
+  std::optional<Graph> neighbors_;
   std::unique_ptr<Features> features_;
 };
 

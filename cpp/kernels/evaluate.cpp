@@ -81,17 +81,28 @@ Expansion::Expansion(const Gram& gram, const MatrixView& coef)
 }
 
 Matrix Expansion::operator()(const MatrixView& X) const {
-  Matrix result(X.rows(), outputs_);
+  return at_rows(X.rows(),
+                 [&](Index first, Index count) { return gram_.pack(X.middleRows(first, count)); });
+}
+
+Matrix Expansion::at_centers(std::span<const Index> centers) const {
+  return at_rows(std::ssize(centers), [&](Index first, Index count) {
+    return gram_.centers().subset(centers.subspan(first, count));
+  });
+}
+
+Matrix Expansion::at_rows(Index rows, const Packer& pack) const {
+  Matrix result(rows, outputs_);
   if (result.size() == 0) return result;
   const Index cols = coef_.cols();
-  const Index step = std::min(kTile, round_up(ceil_div(X.rows(), thread_count()), 4));
-  const double flops = volume(X.rows(), gram_.size(), gram_.entry_flops() + volume(2, cols));
-  parallel_ranges(X.rows(), step, flops, [&](Index first, Index count) {
-    const Gram::Rows rows = gram_.pack(X.middleRows(first, count));
+  const Index step = std::min(kTile, round_up(ceil_div(rows, thread_count()), 4));
+  const double flops = volume(rows, gram_.size(), gram_.entry_flops() + volume(2, cols));
+  parallel_ranges(rows, step, flops, [&](Index first, Index count) {
+    const Gram::Rows packed = pack(first, count);
     double* tile = scratch_tile().data();
     Matrix sums = Matrix::Zero(count, cols);
     for (Index panel = 0; panel < gram_.panels(); ++panel) {
-      gram_.tile(rows, 0, count, panel, tile);
+      gram_.tile(packed, 0, count, panel, tile);
       simd::multiply_add<double>({tile, kTile, 1}, &coef_(panel * kTile, 0), cols, count, kTile,
                                  cols, sums.data(), cols);
     }

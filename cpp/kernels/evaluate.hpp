@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/gram.hpp"
 
 namespace mtritc {
@@ -25,7 +27,13 @@ class Expansion {
   /// K(X, centres) · coef, a tile at a time. A row's bits do not depend on the other rows.
   [[nodiscard]] Matrix operator()(const MatrixView& X) const;
 
+  /// The same at some of the centres.
+  [[nodiscard]] Matrix at_centers(std::span<const Index> centers) const;
+
  private:
+  using Packer = std::function<Gram::Rows(Index first, Index count)>;
+  [[nodiscard]] Matrix at_rows(Index rows, const Packer& pack) const;
+
   const Gram& gram_;
   Index outputs_;
   Matrix coef_;  // padded to whole tiles and whole vectors

@@ -158,6 +158,48 @@ void multiply_add(Strided<T> A, const T* B, Index b_stride, Index rows, Index de
   }
 }
 
+void multiply_both_ways(const float* A, Index rows, const float* in_rows, const float* in_cols,
+                        double* out_rows, double* out_cols, std::span<const float> next) {
+  using P = Packets<float>;
+  constexpr Index kOne = kLanes<float>;
+  constexpr int kRows = 6;  // their inputs and their sums fill 12 of 16 registers
+  alignas(kVectorBytes) float row_sums[kSymmetricSide * kOne];
+  alignas(kVectorBytes) float col_sums[kSymmetricSide * kOne] = {};
+  Prefetch ahead{
+      std::bit_cast<std::uintptr_t>(next.empty() ? A : next.data()),
+      ceil_div(static_cast<Index>(next.size_bytes()), rows / kRows * kSymmetricSide / 2)};
+  for (Index row = 0; row < rows; row += kRows, A += kRows * kSymmetricSide) {
+    P::Type inputs[kRows];
+    P::Type sums[kRows];
+#pragma GCC unroll 32
+    for (int i = 0; i < kRows; ++i) {
+      inputs[i] = P::load(in_rows + (row + i) * kOne);
+      sums[i] = P::broadcast(0);
+    }
+    for (Index pair = 0; pair < kSymmetricSide; pair += 2) {
+      ahead.step();
+#pragma GCC unroll 2
+      for (Index col = pair; col < pair + 2; ++col) {
+        const P::Type input = P::load(in_cols + col * kOne);
+        P::Type sum = P::load(col_sums + col * kOne);
+#pragma GCC unroll 32
+        for (int i = 0; i < kRows; ++i) {
+          const P::Type a = P::broadcast(A[i * kSymmetricSide + col]);
+          sums[i] += a * input;
+          sum += a * inputs[i];
+        }
+        P::store(col_sums + col * kOne, sum);
+      }
+    }
+#pragma GCC unroll 32
+    for (int i = 0; i < kRows; ++i) P::store(row_sums + (row + i) * kOne, sums[i]);
+  }
+#pragma omp simd
+  for (Index i = 0; i < rows * kOne; ++i) out_rows[i] += row_sums[i];
+#pragma omp simd
+  for (Index i = 0; i < kSymmetricSide * kOne; ++i) out_cols[i] += col_sums[i];
+}
+
 template void multiply_add(Strided<float>, const float*, Index, Index, Index, Index, double*, Index,
                            std::span<const float>);
 template void multiply_add(Strided<double>, const double*, Index, Index, Index, Index, double*,

@@ -118,4 +118,12 @@ template <class T>
 void multiply_add(Strided<T> A, const T* B, Index b_stride, Index rows, Index depth, Index cols,
                   double* C, Index c_stride, std::span<const T> next = {});
 
+constexpr Index kSymmetricSide = 96;
+
+/// Both products of a tile A (rows × kSymmetricSide, row-major) of a symmetric matrix, on one
+/// vector of columns: out_rows += A · in_cols, and out_cols += Aᵀ · in_rows. With so few columns,
+/// `multiply_add` waits for its loads, and this needs half as many. Six must divide `rows`.
+void multiply_both_ways(const float* A, Index rows, const float* in_rows, const float* in_cols,
+                        double* out_rows, double* out_cols, std::span<const float> next);
+
 }  // namespace mtritc::simd

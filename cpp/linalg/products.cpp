@@ -11,17 +11,16 @@ namespace {
 constexpr Index kThin = 64;  // up to this many columns, packing the operands does not pay
 constexpr Index kStep = 96;  // a square of this side, and a strip of B, stay in the cache
 
-/// C += A B for a thin B, or C = A B if `overwrite`. Sums that are long and few are split into a
-/// fixed number of parts.
+/// C += A B for a thin B, or C = A B if `overwrite`, for a C in one piece. Sums that are long and
+/// few are split into a fixed number of parts.
 void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B, bool overwrite) {
   const Index rows = C.rows();
   const Index depth = B.rows();
   const Index cols = round_up(B.cols(), simd::kLanes<double>);
   if (cols != B.cols()) {
-    Matrix wider(rows, cols);
-    add_thin(wider, A, padded(B, depth, cols), true);
-    if (overwrite) C.setZero();
-    C += wider.leftCols(C.cols());
+    Matrix wider = overwrite ? Matrix(rows, cols) : padded(C, rows, cols);
+    add_thin(wider, A, padded(B, depth, cols), overwrite);
+    copy_rows(wider.leftCols(C.cols()), C.data(), C.outerStride());
     return;
   }
   const auto add_part = [&](MatrixSlot out, Index row, Index from, Index to) {
@@ -37,7 +36,7 @@ void add_thin(MatrixSlot C, simd::Strided<double> A, const MatrixView& B, bool o
     parallel_ranges(
         rows, kStep, flops,
         [&](Index first, Index size) {
-          if (overwrite) C.middleRows(first, size).setZero();
+          if (overwrite) std::fill_n(&C(first, 0), size * cols, 0.0);
           add_part(C.middleRows(first, size), first, 0, depth);
         },
         Schedule::blocked);
@@ -131,8 +130,8 @@ Matrix row_products(const MatrixView& A, const MatrixView& B) {
 
 Matrix side_by_side(const MatrixView& left, const MatrixView& right) {
   Matrix both(left.rows(), left.cols() + right.cols());
-  both.leftCols(left.cols()) = left;
-  both.rightCols(right.cols()) = right;
+  copy_rows(left, both.data(), both.cols());
+  copy_rows(right, both.data() + left.cols(), both.cols());
   return both;
 }
 
@@ -153,5 +152,40 @@ Matrix inner(const MatrixView& A, const MatrixView& B) {
   multiply(C, A, true, B, true);
   return C;
 }
+
+// Eigen's own copy of a block spends longer on starting each short row than on its entries.
+template <class T>
+void copy_rows(const MatrixView& A, T* out, Index stride) {
+  constexpr Index kRun = 4;
+  using Run = Eigen::Array<double, kRun, 1>;
+  const Index whole = A.cols() / kRun * kRun;
+  const double* in = A.data();
+  for (Index row = 0; row < A.rows(); ++row, in += A.outerStride(), out += stride) {
+    for (Index col = 0; col < whole; col += kRun) {
+      Eigen::Map<Eigen::Array<T, kRun, 1>>(out + col) = Eigen::Map<const Run>(in + col).cast<T>();
+    }
+#pragma GCC unroll 4
+    for (Index col = whole; col < whole + kRun - 1; ++col) {
+      if (col < A.cols()) out[col] = static_cast<T>(in[col]);
+    }
+  }
+}
+
+template <class T>
+MatrixOf<T> padded(const MatrixView& A, Index rows, Index cols) {
+  MatrixOf<T> result(rows, cols);
+  const auto copy = [&](Index first, Index count) {
+    if (cols > A.cols()) result.middleRows(first, count).setZero();
+    copy_rows(A.middleRows(first, count), result.data() + first * cols, cols);
+  };
+  parallel_ranges(A.rows(), kRowsAStep, streamed(volume(20, A.size())), copy, Schedule::blocked);
+  result.bottomRows(rows - A.rows()).setZero();
+  return result;
+}
+
+template void copy_rows(const MatrixView&, float*, Index);
+template void copy_rows(const MatrixView&, double*, Index);
+template MatrixOf<float> padded(const MatrixView&, Index, Index);
+template Matrix padded(const MatrixView&, Index, Index);
 
 }  // namespace mtritc

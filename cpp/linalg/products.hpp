@@ -29,17 +29,12 @@ Vector column_lengths(const MatrixView& A);
 /// A with each column that is not zero scaled to length 1.
 Matrix unit_columns(Matrix A);
 
+/// Copies A, rounded to T, to the rows that start `stride` apart at `out`.
+template <class T>
+void copy_rows(const MatrixView& A, T* out, Index stride);
+
 /// A copy of A in precision T, with zeros added to make it rows × cols.
 template <class T = double>
-MatrixOf<T> padded(const MatrixView& A, Index rows, Index cols) {
-  MatrixOf<T> result(rows, cols);
-  const auto copy = [&](Index first, Index count) {
-    if (cols > A.cols()) result.middleRows(first, count).setZero();
-    result.block(first, 0, count, A.cols()) = A.middleRows(first, count).cast<T>();
-  };
-  parallel_ranges(A.rows(), kRowsAStep, streamed(volume(20, A.size())), copy, Schedule::blocked);
-  result.bottomRows(rows - A.rows()).setZero();
-  return result;
-}
+MatrixOf<T> padded(const MatrixView& A, Index rows, Index cols);
 
 }  // namespace mtritc

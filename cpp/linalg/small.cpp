@@ -37,9 +37,9 @@ Spectrum symmetric_eigen(const MatrixView& A) {
 
 QR thin_qr(const MatrixView& A) {
   // Cholesky QR is all matrix products, and is as accurate while the columns are far from parallel.
-  constexpr Index kFewColumns = 16;    // up to here, Householder's is as quick
+  constexpr Index kFewEntries = 1500;  // up to here, Householder's is as quick
   constexpr double kMostGrowth = 100;  // of the rounding, for each column
-  if (A.cols() > kFewColumns && A.rows() >= A.cols()) {
+  if (A.size() > kFewEntries && A.rows() >= A.cols()) {
     const Matrix gram = inner(A, A);
     if (const auto R = cholesky(gram)) {
       const Matrix inverse = solve_upper(*R, Matrix::Identity(A.cols(), A.cols()));

@@ -71,24 +71,19 @@ void KernelOperator::split(const Matrix& L) {
   }
 }
 
-void KernelOperator::add_thin_tile(Index row, Index col, double sign, double* out) const {
+void KernelOperator::subtract_thin_tile(Index row, Index col, double* out) const {
   const Index rank = thin_.cols();
   if (rank == 0) return;
-  const Matrix left = sign * thin_.middleRows(row * kTile, kTile);
+  const Matrix left = -thin_.middleRows(row * kTile, kTile);
   simd::multiply_add<double>({left.data(), rank, 1}, &transposed_(col * rank, 0), kTile, kTile,
                              rank, kTile, out, kTile);
 }
 
-void KernelOperator::tile(Index row, Index col, double* out) const {
-  const Index place = places_(row, col);
-  if (place >= stored_) {
-    gram_.square(row, col, out);
-  } else if (precision_ == Precision::float64) {
-    std::copy_n(doubles_.data() + place * kArea, kArea, out);
-  } else {
-    std::copy_n(singles_.data() + place * kArea, kArea, out);
-    add_thin_tile(row, col, 1, out);
-  }
+double KernelOperator::entry(Index i, Index j) const {
+  const auto [col, row] = std::minmax(i, j);
+  const Index at = places_(row / kTile, col / kTile) * kArea + row % kTile * kTile + col % kTile;
+  if (precision_ == Precision::float64) return doubles_.data()[at];
+  return singles_.data()[at] + (thin_.size() > 0 ? thin_.row(row).dot(thin_.row(col)) : 0);
 }
 
 template <class T>
@@ -100,7 +95,7 @@ void KernelOperator::compute_tile(Index index, T* out) const {
     thread_local const Buffer<double> scratch(kArea);
     double* exact = scratch.data();
     gram_.square(row, col, exact);
-    add_thin_tile(row, col, -1, exact);
+    subtract_thin_tile(row, col, exact);
     // Tiny values would make subnormal products, which are a hundred times slower on some CPUs.
 #pragma omp simd
     for (Index i = 0; i < kArea; ++i) {
@@ -140,6 +135,14 @@ Matrix KernelOperator::multiply(const Buffer<T>& storage, const MatrixView& V) c
       const Index left = tiles_[t].second * kTile;
       const Index height = std::min(kTile, round_up(size() - top, kBlockRows));
       const std::span<const T> next(tile + kArea, t + 1 < stored_ ? kArea : 0);
+      if constexpr (std::is_same_v<T, float> && !simd::kWide) {
+        static_assert(simd::kSymmetricSide == kTile);
+        if (cols == simd::kLanes<T> && top != left) {
+          simd::multiply_both_ways(tile, height, &input(top, 0), &input(left, 0), &sum(top, 0),
+                                   &sum(left, 0), next);
+          continue;
+        }
+      }
       simd::multiply_add<T>({tile, kTile, 1}, &input(left, 0), cols, height, kTile, cols,
                             &sum(top, 0), cols, next.first(next.size() / 2));
       if (top == left) continue;

@@ -2,12 +2,9 @@
 
 #include "common/buffer.hpp"
 #include "kernels/gram.hpp"
+#include "linalg/precision.hpp"
 
 namespace mtritc {
-
-enum class Precision : std::uint8_t { float32, float64 };
-
-constexpr Index entry_bytes(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
 
 /// V ↦ K V for the centres' own kernel matrix. It stores as many tiles of one triangle as fit in
 /// `bytes`, and computes the others again in every product. Values are always computed in float64;
@@ -24,15 +21,15 @@ class KernelOperator {
   [[nodiscard]] Precision precision() const { return precision_; }
   [[nodiscard]] Matrix apply(const MatrixView& V) const;
 
-  /// Writes the tile (row, col ≤ row) of K as `apply` sees it, and as Gram::square would.
-  void tile(Index row, Index col, double* out) const;
+  /// K(i, j) as `apply` sees it. All of K must be stored.
+  [[nodiscard]] double entry(Index i, Index j) const;
 
   /// The Frobenius norm of what is rounded, over that of K.
   [[nodiscard]] double rounded_share() const { return rounded_share_; }
 
  private:
   void split(const Matrix& L);
-  void add_thin_tile(Index row, Index col, double sign, double* out) const;
+  void subtract_thin_tile(Index row, Index col, double* out) const;
   template <class T>
   void compute_tile(Index index, T* out) const;
   template <class T>

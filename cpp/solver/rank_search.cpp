@@ -44,9 +44,12 @@ Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
   const Index targets = problem.R.cols();
   const Moves moves(problem, penalty, options.start_norm);
   const double length = penalty.length(options.start_norm);
-  Alternation state(problem, penalty,
-                    targets > kManyTargets ? moves.promising(kFirstRidge * penalty.ridge(length))
-                                           : Matrix(length * Matrix::Identity(targets, targets)));
+  const auto start = [&]() -> Matrix {
+    if (options.guess && options.guess->is_start) return options.guess->U;
+    if (targets > kManyTargets) return moves.promising(kFirstRidge * penalty.ridge(length));
+    return length * Matrix::Identity(targets, targets);
+  };
+  Alternation state(problem, penalty, start());
 
   const double rough = std::max(options.tolerance, kRough);
   if (state.rank() > options.max_rank) {
@@ -76,7 +79,10 @@ Alternation search_ranks(const Reduced& problem, const Penalty& penalty,
     state.adopt(std::move(trial));
     return true;
   };
-  if (options.guess && state.converge(rough, options.max_rounds, margin())) improves(options.guess);
+  if (options.guess && !options.guess->is_start &&
+      state.converge(rough, options.max_rounds, margin())) {
+    improves(options.guess->U);
+  }
   Index stride = 0;
   while (state.converge(rough, options.max_rounds, margin()) &&
          std::ssize(state.history()) < options.max_rounds) {

@@ -7,13 +7,19 @@
 
 namespace mtritc {
 
+/// A U from elsewhere, which the search tries as a move.
+struct Guess {
+  Matrix U;
+  bool is_start = false;  ///< it was built from the directions that pay, so the search starts there
+};
+
 struct SearchOptions {
   Index max_rank;
   Index max_rounds;
   double tolerance;   ///< on Z, relatively
   double start_norm;  ///< a generous guess at the fit's norm in K's space: it sets the first ridge
   const Matrix* start = nullptr;  ///< if set, the alternation goes on from this U, with no search
-  std::optional<Matrix> guess = {};  ///< a U from elsewhere, which the search tries as a move
+  std::optional<Guess> guess = {};
 };
 
 struct Minimum {

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from mtritc import MKRR, MTRITC, MTRITCCV, reference
 from mtritc._solve import path
-from oracles import EigenProblem, dense_parts, smooth_problem
+from oracles import EigenProblem, dense_parts, dense_predictions, smooth_problem
 
 PLAIN = {"gamma": 0.1, "standardize": False, "solver": "lanczos"}
 
@@ -26,14 +26,6 @@ def solved(monkeypatch):
 
     monkeypatch.setattr(path.PathSolver, "fit", recorded)
     return calls
-
-
-def dense_predictions(X, Y, new, model, U, lambda1):
-    """The A-step for this U, one direction at a time, by LAPACK."""
-    K, P = dense_parts(model, X, Y)
-    MK, eye = K + P @ K, np.eye(len(X))
-    B = [np.linalg.solve(u @ u * MK + lambda1 * eye, Y @ u) for u in U.T]
-    return reference.rbf_kernel(new, X, model.gamma) @ np.transpose(B) @ U.T
 
 
 def assert_solves(model, X, Y, new):
@@ -114,18 +106,18 @@ def test_many_targets_where_the_small_basis_fails_or_is_empty(case):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("targets", "lambda1"), [(2, 1e-6), (80, 1e4)])
-def test_every_fit_of_a_path_is_solved(solved, targets, lambda1):
-    X, Y, new = smooth_problem(1000, 8, targets, noise=0.1)
+@pytest.mark.parametrize(("kept", "targets", "lambda1"), [(1400, 2, 1e-6), (900, 80, 1e4)])
+def test_every_fit_of_a_path_is_solved(solved, kept, targets, lambda1):
+    X, Y, new = smooth_problem(kept + 100, 8, targets, noise=0.1)
     model, lambda1s = MTRITC(**PLAIN), lambda1 * 10.0 ** np.arange(4)
     rows = np.arange(len(X))
     lists = {"lambda3s": [model.lambda3], "lambda4s": [model.lambda4], "gammas": [0.1]}
-    split = [(rows[:900], rows[900:])]
+    split = [(rows[:kept], rows[kept:])]
     MTRITCCV(lambda1s=lambda1s, cv=split, standardize=False, **lists).fit(X, Y)
     assert solved[0][0].basis_size < 450
     for fit, penalty in zip(solved[0], lambda1s, strict=True):
-        found = reference.rbf_kernel(new, X[:900], 0.1) @ fit.B @ fit.U.T
-        expected = dense_predictions(X[:900], Y[:900], new, model, fit.U, penalty)
+        found = reference.rbf_kernel(new, X[:kept], 0.1) @ fit.B @ fit.U.T
+        expected = dense_predictions(X[:kept], Y[:kept], new, model, fit.U, penalty)
         assert_allclose(found, expected, atol=1e-3 * Y.std(), rtol=0)
 
 

@@ -206,7 +206,7 @@ class LatentRegressor(LatentTransformer):
                 ApproximationWarning,
                 stacklevel=2,
             )
-        self._warn(fit, bool(np.nan_to_num(training.Y).any()))
+        self._warn(fit, bool((np.abs(training.Y) > 0).any()))
         return self
 
     def _adopt(self, fit: core.Fit, form: FittedForm, penalty: Penalty, solver: str) -> None:

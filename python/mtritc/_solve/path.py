@@ -54,11 +54,12 @@ class Graphs:
         self, training: Training, terms: Terms, exact: bool, totals: core.TargetTotals | None = None
     ) -> core.LossOperator:
         """M on these rows. With `totals`, they are one partition of the rows."""
+        unknown = np.isnan(training.Y)
         return core.LossOperator(
             training.weights,
             training.graph(self.n_neighbors if self.lambda3 > 0 else 0, terms, exact),
             self.lambda3,
-            np.nan_to_num(training.Y) if self.lambda4 > 0 else training.Y,
+            np.where(unknown, 0.0, training.Y) if unknown.any() else training.Y,
             getattr(core.TargetGraph, self.target_graph),
             self.lambda4,
             totals,

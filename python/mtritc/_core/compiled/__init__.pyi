@@ -106,6 +106,8 @@ class FitOptions:
 
 class Workspace:
     def __init__(self, gram: Gram, bytes: float, landmarks: Sequence[int]) -> None: ...
+    @property
+    def preconditioner(self) -> tuple[int, bool, int]: ...
 
 class LossOperator:
     def __init__(
